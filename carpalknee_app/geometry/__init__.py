@@ -1,0 +1,1 @@
+"""Transforms, meshes, alignment and collision. Lengths are mm and angles radians."""

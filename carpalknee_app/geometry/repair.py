@@ -1,0 +1,74 @@
+"""From the triangles that a file holds to one closed surface, wound outwards."""
+
+import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from carpalknee_app.arrays import Array
+from carpalknee_app.geometry.mesh import Mesh
+
+
+def mend(mesh: Mesh) -> Mesh:
+    """Merge repeated points, keep the largest piece, wind it one way, and cap its open ends."""
+    mesh = _capped(_wound_alike(_largest_piece(_merged(mesh))))
+    return mesh if mesh.volume > 0 else Mesh(mesh.points, np.ascontiguousarray(mesh.triangles[:, ::-1]))
+
+
+def _pieces(pairs: Array, count: int) -> Array:
+    """A label for each of `count` things, the same for those that (P, 2) pairs join."""
+    graph = coo_array((np.ones(len(pairs), bool), (pairs[:, 0], pairs[:, 1])), shape=(count, count))
+    return connected_components(graph, directed=False)[1]
+
+
+def _edges(mesh: Mesh) -> tuple[Array, Array]:
+    """Each triangle's three directed edges, and a key that an edge shares with its reverse."""
+    edges = mesh.triangles[:, [0, 1, 1, 2, 2, 0]].reshape(-1, 2)
+    start, end = edges.T
+    return edges, np.minimum(start, end) * len(mesh.points) + np.maximum(start, end)
+
+
+def _merged(mesh: Mesh) -> Mesh:
+    order = np.lexsort(mesh.points.T)
+    is_new = np.r_[True, np.diff(mesh.points[order], axis=0).any(1)]
+    numbers = np.empty(len(order), np.int64)
+    numbers[order] = np.cumsum(is_new) - 1
+    triangles = numbers[mesh.triangles]
+    proper = (triangles != np.roll(triangles, 1, axis=1)).all(1)
+    return Mesh(mesh.points[order[is_new]], triangles[proper])
+
+
+def _largest_piece(mesh: Mesh) -> Mesh:
+    pieces = _pieces(_edges(mesh)[0], len(mesh.points))
+    of_triangles = pieces[mesh.triangles[:, 0]]
+    largest = np.bincount(of_triangles, mesh.areas).argmax()
+    numbers = np.cumsum(pieces == largest) - 1
+    return Mesh(mesh.points[pieces == largest], numbers[mesh.triangles[of_triangles == largest]])
+
+
+def _wound_alike(mesh: Mesh) -> Mesh:
+    """Each triangle has two windings. Link those that agree across an edge, and keep one linked set."""
+    edges, keys = _edges(mesh)
+    order = np.argsort(keys)
+    _, first, uses = np.unique(keys[order], return_index=True, return_counts=True)
+    one, other = order[first[uses == 2]], order[first[uses == 2] + 1]
+    clash = edges[one, 0] == edges[other, 0]
+    if not clash.any():
+        return mesh
+    count = len(mesh.triangles)
+    links = np.column_stack([one // 3, other // 3 + clash * count])
+    sets = _pieces(np.vstack([links, (links + count) % (2 * count)]), 2 * count)
+    flipped = sets[:count] > sets[count:]
+    return Mesh(mesh.points, np.where(flipped[:, None], mesh.triangles[:, ::-1], mesh.triangles))
+
+
+def _capped(mesh: Mesh) -> Mesh:
+    edges, keys = _edges(mesh)
+    _, first, uses = np.unique(keys, return_index=True, return_counts=True)
+    rim = edges[first[uses == 1]]
+    if not len(rim):
+        return mesh
+    _, holes = np.unique(_pieces(rim, len(mesh.points))[rim[:, 0]], return_inverse=True)
+    centres = np.column_stack([np.bincount(holes, axis) for axis in mesh.points[rim[:, 0]].T])
+    centres /= np.bincount(holes)[:, None]
+    fans = np.column_stack([rim[:, 1], rim[:, 0], len(mesh.points) + holes])
+    return Mesh(np.vstack([mesh.points, centres]), np.vstack([mesh.triangles, fans]))

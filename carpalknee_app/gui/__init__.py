@@ -1,0 +1,1 @@
+"""The window. It holds no science: it calls workflows."""

@@ -1,0 +1,1 @@
+"""Readers and writers: each outside format, and the project file."""

@@ -1,0 +1,1 @@
+"""A patient's own statistical model of knee flexion (Constantinescu et al.)."""

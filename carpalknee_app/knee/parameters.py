@@ -1,0 +1,35 @@
+"""The six parameters of a bone's pose (Eq. 6 and 7).
+
+Eq. 7 is Rx(gamma) Ry(beta) Rz(alpha), though the paper's text puts alpha about x. Here the angles are
+named for their axes. About the femur's axes they are flexion, abduction and internal rotation, which
+do not depend on how the patient lay, and stay far from gimbal lock at any flexion.
+"""
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from carpalknee_app.arrays import Array
+from carpalknee_app.geometry.transforms import compose
+
+PARAMETER_NAMES = ("turn x", "turn y", "turn z", "shift x", "shift y", "shift z")
+
+
+def euler_angles(rotations: Array) -> Array:
+    """(..., 3) angles about x, y and z, of (..., 3, 3) rotations Rx Ry Rz."""
+    angles = Rotation.from_matrix(np.array(rotations).reshape(-1, 3, 3)).as_euler("XYZ")
+    return angles.reshape(rotations.shape[:-1])
+
+
+def euler_matrices(angles: Array) -> Array:
+    return Rotation.from_euler("XYZ", np.array(angles).reshape(-1, 3)).as_matrix().reshape(*angles.shape, 3)
+
+
+def to_parameters(poses: Array) -> Array:
+    """(..., 6 B) parameters of (..., B, 4, 4) poses."""
+    per_bone = np.concatenate([euler_angles(poses[..., :3, :3]), poses[..., :3, 3]], axis=-1)
+    return per_bone.reshape(*poses.shape[:-3], -1)
+
+
+def to_poses(parameters: Array) -> Array:
+    per_bone = parameters.reshape(*parameters.shape[:-1], -1, 6)
+    return compose(euler_matrices(per_bone[..., :3]), per_bone[..., 3:])

@@ -1,0 +1,112 @@
+"""From scans in their own frames to one aligned knee (section II-B, Fig. 3)."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from carpalknee_app.arrays import Array
+from carpalknee_app.errors import InputError
+from carpalknee_app.geometry.alignment import Alignment, Target, align, axis_starts
+from carpalknee_app.geometry.cut_end import cut_end
+from carpalknee_app.geometry.mesh import Mesh
+from carpalknee_app.geometry.transforms import MIRROR, Side, invert, mirror_if_left, without_scale
+from carpalknee_app.knee.axes import femur_frame, fit_template, patella_axes
+from carpalknee_app.knee.parameters import euler_angles
+from carpalknee_app.knee.scans import BONES, Knee, KneeScan
+from carpalknee_app.progress import SILENT, Progress
+from carpalknee_app.threads import fan_out
+
+# Two scans of one bone agree within 0.3 mm, even in 3 mm slices; two people's bones differ by 1 mm or more.
+WORST_MISFIT = 0.7
+WORST_TEMPLATE_MISFIT = 3.0
+# The mirrored template must fit this much better before the user's word on the side is doubted.
+WRONG_SIDE_RATIO = 0.8
+
+Bones = Mapping[str, Target]
+
+
+def align_scans(
+    scans: Sequence[KneeScan], side: Side, template: Mapping[str, Mesh], progress: Progress = SILENT
+) -> Knee:
+    """Align the femurs, and find the other bones' poses. `template` is a right femur and tibia in their axes."""
+    names = _shared_bones(scans)
+    mirror = mirror_if_left(side)
+    targets = fan_out(
+        lambda scan: {name: _target(name, scan.meshes[name].moved(mirror)) for name in names},
+        scans,
+        progress,
+        "Preparing the bones",
+    )
+    templates = {name: _target(name, template[name]) for name in ("femur", "tibia")}
+    jobs = [(index, name) for index in range(len(scans)) for name in templates]
+    found = fan_out(lambda job: fit_template(templates[job[1]], targets[job[0]][job[1]]), jobs, progress, "Finding axes")
+    fits = [{name: found[jobs.index((index, name))] for name in templates} for index in range(len(scans))]
+
+    order = np.argsort([_rough_flexion(fit) for fit in fits])
+    scans, targets, fits = [scans[i] for i in order], [targets[i] for i in order], [fits[i] for i in order]
+    _check_anatomy(scans[0].name, side, targets[0], fits[0], template)
+
+    def register(job: tuple[int, str]) -> Alignment:
+        index, name = job
+        if index == 0:
+            return Alignment(np.eye(4), 0.0)
+        starts = axis_starts(targets[0][name].mesh, targets[index][name].mesh)
+        if name in templates:
+            here, there = (without_scale(fits[i][name].target_from_source) for i in (0, index))
+            starts = np.concatenate([starts, [there @ invert(here)]])
+        alignment = align(targets[0][name], targets[index][name], starts)
+        if alignment.distance > WORST_MISFIT:
+            raise InputError(
+                f"The {name} of {scans[index].name} does not match that of {scans[0].name}: they lie "
+                f"{alignment.distance:.1f} mm apart at best. Check that all scans are of one knee, in mm."
+            )
+        return alignment
+
+    jobs = [(index, name) for index in range(len(scans)) for name in names]
+    found = fan_out(register, jobs, progress, "Aligning the scans")
+    scans_from_reference = np.reshape([each.target_from_source for each in found], (len(scans), -1, 4, 4))
+
+    femur_from_reference = femur_frame(targets[0]["femur"].mesh, fits[0]["femur"].target_from_source)
+    femur_from_scans = femur_from_reference @ invert(scans_from_reference[:, 0])
+    axes = [(femur_from_reference @ without_scale(fits[0]["tibia"].target_from_source))[:3, :3]]
+    if "patella" in names:
+        axes.insert(0, patella_axes(targets[0]["patella"].mesh, femur_from_reference))
+    return Knee(
+        side=side,
+        scan_names=tuple(scan.name for scan in scans),
+        femur_from_scans=femur_from_scans @ mirror,
+        bones={name: targets[0][name].mesh.moved(femur_from_reference) for name in names},
+        bone_axes=np.array(axes),
+        poses=femur_from_scans[:, None] @ scans_from_reference[:, 1:] @ invert(femur_from_reference),
+        misfits=np.reshape([each.distance for each in found], (len(scans), -1)),
+    )
+
+
+def _shared_bones(scans: Sequence[KneeScan]) -> list[str]:
+    names = [name for name in BONES if name != "patella" or any(name in scan.meshes for scan in scans)]
+    for scan in scans:
+        for name in names:
+            if name not in scan.meshes:
+                remedy = "Add it, or remove the patella from every scan." if name == "patella" else "Add it."
+                raise InputError(f"The scan {scan.name} has no {name}. {remedy}")
+    return names
+
+
+def _target(name: str, mesh: Mesh) -> Target:
+    return Target(mesh, None if name == "patella" else cut_end(mesh))
+
+
+def _rough_flexion(fits: Mapping[str, Alignment]) -> Array:
+    femur, tibia = (without_scale(fits[name].target_from_source)[:3, :3] for name in ("femur", "tibia"))
+    return euler_angles(femur.T @ tibia)[0]
+
+
+def _check_anatomy(scan: str, side: Side, bones: Bones, fits: Mapping[str, Alignment], template: Mapping[str, Mesh]) -> None:
+    """Refuse bones that are no femur and tibia, or that belong to the other side."""
+    for name, fit in fits.items():
+        if fit.distance > WORST_TEMPLATE_MISFIT:
+            raise InputError(f"The {name} of {scan} is not shaped like a {name}. Check the bones' names.")
+    mirrored = fan_out(lambda name: fit_template(_target(name, template[name].moved(MIRROR)), bones[name]), fits)
+    if sum(fit.distance for fit in mirrored) < WRONG_SIDE_RATIO * sum(fit.distance for fit in fits.values()):
+        other = "left" if side == "right" else "right"
+        raise InputError(f"The bones of {scan} are shaped like a {other} knee, not a {side} one. Choose {other}.")

@@ -1,0 +1,64 @@
+"""One knee as scanned, and as aligned (section II-B)."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from carpalknee_app.arrays import Array
+from carpalknee_app.geometry.mesh import Mesh
+from carpalknee_app.geometry.surface import Surface
+from carpalknee_app.geometry.transforms import Side
+from carpalknee_app.knee.parameters import euler_angles
+
+# In the order of the paper's 12 parameters. The tibia is last, and a knee may lack the patella.
+MOVING_BONES = ("patella", "tibia")
+BONES = ("femur", *MOVING_BONES)
+STRUCTURES = (*BONES, "acl")
+TIBIA = -1
+
+
+@dataclass(frozen=True, eq=False)
+class KneeScan:
+    """The surfaces of one scan, by their names in `STRUCTURES`, in the scanner's coordinates."""
+
+    name: str
+    meshes: dict[str, Mesh]
+
+
+@dataclass(frozen=True, eq=False)
+class Knee:
+    """A knee's scans in one frame, from the most extended (the reference) to the most flexed.
+
+    That frame is the femur's: x medial, y posterior and z proximal, from the middle of the condyles.
+    A left knee is mirrored into it. A pose moves a bone from where it lies in the reference scan.
+    """
+
+    side: Side
+    scan_names: tuple[str, ...]
+    femur_from_scans: Array  # (N, 4, 4), with the mirror
+    bones: dict[str, Mesh]  # the reference scan's
+    bone_axes: Array  # (B, 3, 3): each moving bone's own anatomical axes, as columns
+    poses: Array  # (N, B, 4, 4)
+    misfits: Array  # (N, 1 + B) mm: how far each scan's femur and moving bones lie from the reference's
+
+    @property
+    def moving(self) -> tuple[str, ...]:
+        return tuple(bone for bone in MOVING_BONES if bone in self.bones)
+
+    @cached_property
+    def surfaces(self) -> dict[str, Surface]:
+        return {name: Surface(mesh) for name, mesh in self.bones.items()}
+
+    @property
+    def flexions(self) -> Array:
+        """(N,) Grood-Suntay flexion of each scan, less the reference's."""
+        return self.flexion_of(self.poses)
+
+    def flexion_of(self, poses: Array) -> Array:
+        axes = self.bone_axes[TIBIA]
+        return euler_angles(poses[..., TIBIA, :3, :3] @ axes)[..., 0] - euler_angles(axes)[0]
+
+    def in_reference_scan(self, poses: Array) -> Array:
+        """Poses as they act in the reference scan's own coordinates, on the patient's own side."""
+        return np.linalg.inv(self.femur_from_scans[0]) @ poses @ self.femur_from_scans[0]

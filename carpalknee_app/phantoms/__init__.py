@@ -1,0 +1,1 @@
+"""The synthetic knee and wrist, and simulated scans and runs of them."""

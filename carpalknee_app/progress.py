@@ -1,0 +1,50 @@
+"""How a long job reports, and how it is cancelled."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from threading import Event
+from typing import TypeVar
+
+Item = TypeVar("Item")
+
+
+class Cancelled(Exception):
+    """Raised inside a job at its first report after the user cancelled it."""
+
+
+@dataclass(frozen=True)
+class Update:
+    """Where a job stands: its current step, how much of that is done, and any running counts."""
+
+    step: str
+    fraction: float
+    counts: Mapping[str, int] = field(default_factory=dict)
+
+
+class Progress:
+    """Passed to a job, which reports through it. `cancel` may be called from any thread."""
+
+    def __init__(self, listener: Callable[[Update], object] = lambda update: None) -> None:
+        self._listener = listener
+        self._cancelled = Event()
+
+    def cancel(self) -> None:
+        self._cancelled.set()
+
+    def check(self) -> None:
+        if self._cancelled.is_set():
+            raise Cancelled
+
+    def report(self, step: str, fraction: float = 0.0, counts: Mapping[str, int] | None = None) -> None:
+        self.check()
+        self._listener(Update(step, fraction, counts or {}))
+
+    def over(self, step: str, items: Sequence[Item]) -> Iterator[Item]:
+        """Yield each item, reporting the share that is done."""
+        for done, item in enumerate(items):
+            self.report(step, done / len(items))
+            yield item
+        self.report(step, 1.0)
+
+
+SILENT = Progress()

@@ -1,0 +1,1 @@
+"""The Gaussian model that every statistical model here is an instance of."""

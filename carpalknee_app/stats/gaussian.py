@@ -1,0 +1,91 @@
+"""A Gaussian held as its principal components: the knee paper's Eq. 8-11, the wrist paper's Eq. 8 and 9."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from carpalknee_app.arrays import Array
+
+NEGLIGIBLE = 1e-10  # a mode with this share of the first one's variance is rounding error
+
+
+@dataclass(frozen=True, eq=False)
+class GaussianModel:
+    """A (D,) mean, (K, D) orthonormal modes, and their (K,) variances, largest first.
+
+    Coefficients are in standard deviations of each mode.
+    """
+
+    mean: Array
+    modes: Array
+    variances: Array
+
+    @classmethod
+    def from_samples(cls, samples: Array) -> "GaussianModel":
+        """The PCA of (N, D) samples. It has at most N - 1 modes."""
+        mean = samples.mean(0)
+        return cls.from_factors(mean, (samples - mean) / np.sqrt(max(len(samples) - 1, 1)))
+
+    @classmethod
+    def from_factors(cls, mean: Array, factors: Array) -> "GaussianModel":
+        """The model of `mean + z @ factors`, for independent standard normal z."""
+        if len(factors) >= len(mean):
+            return cls.from_covariance(mean, factors.T @ factors)
+        variances, mixes = _principal(factors @ factors.T)
+        return cls(mean, _signed(mixes @ factors / np.sqrt(variances)[:, None]), variances)
+
+    @classmethod
+    def from_covariance(cls, mean: Array, covariance: Array) -> "GaussianModel":
+        variances, modes = _principal(covariance)
+        return cls(mean, _signed(modes), variances)
+
+    @property
+    def factors(self) -> Array:
+        """(K, D): what one standard deviation of each mode adds."""
+        return np.sqrt(self.variances)[:, None] * self.modes
+
+    @property
+    def covariance(self) -> Array:
+        return self.factors.T @ self.factors
+
+    @property
+    def shares(self) -> Array:
+        """Each mode's share of the whole variance."""
+        return self.variances / self.variances.sum()
+
+    def instance(self, coefficients: Array) -> Array:
+        """The point at (..., k) coefficients of the first k modes."""
+        count = coefficients.shape[-1]
+        return self.mean + (coefficients * np.sqrt(self.variances[:count])) @ self.modes[:count]
+
+    def coefficients(self, points: Array) -> Array:
+        return (points - self.mean) @ self.modes.T / np.sqrt(self.variances)
+
+    def project(self, points: Array) -> Array:
+        """The nearest points that the model can represent."""
+        return self.instance(self.coefficients(points))
+
+    def sample(self, count: int, rng: np.random.Generator) -> Array:
+        return self.instance(rng.standard_normal((count, len(self.variances))))
+
+    def truncate(self, count: int) -> "GaussianModel":
+        return GaussianModel(self.mean, self.modes[:count], self.variances[:count])
+
+    def posterior(self, observation: Array, values: Array, noise: Array) -> "GaussianModel":
+        """The model given that `observation @ x` was seen as `values`, with errors of covariance `noise`."""
+        seen = observation @ self.factors.T
+        weighted = np.linalg.solve(noise, seen).T
+        covariance = np.linalg.inv(np.eye(len(self.variances)) + weighted @ seen)
+        mean = self.instance(covariance @ weighted @ (values - observation @ self.mean))
+        return GaussianModel.from_factors(mean, np.linalg.cholesky(covariance).T @ self.factors)
+
+
+def _principal(symmetric: Array) -> tuple[Array, Array]:
+    values, vectors = np.linalg.eigh(symmetric)
+    kept = np.flatnonzero(values > max(NEGLIGIBLE * values.max(initial=0), 1e-18))[::-1]
+    return values[kept], vectors.T[kept]
+
+
+def _signed(modes: Array) -> Array:
+    """Make each mode's largest entry positive, so that a slider moves the same way on every machine."""
+    return modes * np.sign(np.take_along_axis(modes, np.abs(modes).argmax(1)[:, None], 1))

@@ -1,0 +1,53 @@
+"""Numba kernels that release the GIL, and the thread pool that they fan out over.
+
+Numba's own `parallel=True` is not used: it aborts the process when two threads enter it on macOS.
+Its cache misses a change to a kernel in another file, so a kernel calls only kernels of its own file.
+"""
+
+import os
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from typing import Any, TypeVar, cast
+
+import numba
+import scipy.linalg  # noqa: F401  # Loads SciPy's own BLAS, so that the controller below finds it.
+from threadpoolctl import ThreadpoolController
+
+from carpalknee_app.progress import SILENT, Progress
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+# More workers than this only queue for the GIL between kernels.
+WORKERS = min(os.cpu_count() or 1, 8)
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function on its first call, and keep the machine code for later runs."""
+    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+
+
+@cache
+def _controller() -> ThreadpoolController:
+    return ThreadpoolController()
+
+
+def single_threaded_blas() -> Any:
+    """A context for work on small matrices, where BLAS's threads only spin and starve ours."""
+    return _controller().limit(limits=1, user_api="blas")
+
+
+def fan_out(
+    function: Callable[[Item], Result], items: Iterable[Item], progress: Progress = SILENT, step: str = ""
+) -> list[Result]:
+    """`function` of each item, on every core, in order. Progress is reported if `step` names it."""
+
+    def unless_cancelled(item: Item) -> Result:
+        progress.check()
+        return function(item)
+
+    with single_threaded_blas(), ThreadPoolExecutor(WORKERS) as pool:
+        futures = [pool.submit(unless_cancelled, item) for item in items]
+        return [future.result() for future in (progress.over(step, futures) if step else futures)]

@@ -1,0 +1,1 @@
+"""Each job from files to project. This is the Python API."""

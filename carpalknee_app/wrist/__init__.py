@@ -1,0 +1,1 @@
+"""The shape and pose model of the wrist, and its fit to fluoroscopy (Chen et al.)."""

@@ -1,0 +1,1 @@
+"""Cameras, projection, and the comparison of projected bones with an X-ray image."""

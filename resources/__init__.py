@@ -1,0 +1,1 @@
+"""Icons and the built-in anatomy, installed as `carpalknee_app.resources`."""
