@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from carpalknee_app.arrays import Array
+from carpalknee_app.geometry.relaxation import point_normals
 from carpalknee_app.geometry.transforms import apply, unit
-from carpalknee_app.threads import kernel
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,23 +79,3 @@ class Mesh:
         chosen = np.searchsorted(area_so_far, strata * area_so_far[-1])
         weights = rng.dirichlet([1, 1, 1], count)
         return np.einsum("nk,nkd->nd", weights, self.corners[chosen]), self.face_normals[chosen]
-
-
-@kernel
-def point_normals(points: Array, triangles: Array) -> Array:
-    """Unit outward normals at the points, weighted by the areas of their triangles."""
-    normals = np.zeros(points.shape)
-    for face in range(len(triangles)):
-        a, b, c = triangles[face, 0], triangles[face, 1], triangles[face, 2]
-        for axis in range(3):
-            j, k = (axis + 1) % 3, (axis + 2) % 3
-            part = (points[b, j] - points[a, j]) * (points[c, k] - points[a, k])
-            part -= (points[b, k] - points[a, k]) * (points[c, j] - points[a, j])
-            normals[a, axis] += part
-            normals[b, axis] += part
-            normals[c, axis] += part
-    for point in range(len(points)):
-        length = np.sqrt(normals[point, 0] ** 2 + normals[point, 1] ** 2 + normals[point, 2] ** 2) + 1e-30
-        for axis in range(3):
-            normals[point, axis] /= length
-    return normals

@@ -77,6 +77,13 @@ def cross_matrices(vectors: Array) -> Array:
     return np.cross(np.eye(3), vectors[..., None, :])
 
 
+def turn_per_change(vectors: Array) -> Array:
+    """(..., 3, 3): the small turn, in the turned frame, that a change of each Rodrigues vector makes."""
+    angle = np.maximum(np.linalg.norm(vectors, axis=-1), 1e-4)[..., None, None]
+    cross = cross_matrices(vectors)
+    return np.eye(3) - (1 - np.cos(angle)) / angle**2 * cross + (angle - np.sin(angle)) / angle**3 * cross @ cross
+
+
 def unit(vectors: Array) -> Array:
     """Vectors scaled to length one. A zero vector stays zero."""
     lengths = np.sqrt(np.einsum("...i,...i->...", vectors, vectors))

@@ -1,0 +1,65 @@
+"""The synthetic wrist."""
+
+from functools import cache
+
+import numpy as np
+
+from carpalknee_app.arrays import Array
+from carpalknee_app.geometry.isosurface import grid_over, isosurface
+from carpalknee_app.geometry.mesh import Mesh
+from carpalknee_app.geometry.transforms import shift
+from carpalknee_app.phantoms.sculpture import Sculpture, anatomy
+from carpalknee_app.threads import fan_out
+from carpalknee_app.wrist.bones import BONES, RADIUS, Wrist, bone_mesh
+from carpalknee_app.wrist.correspondence import wrap
+
+JOINT_SPACE = 1.2  # mm between neighbours: two layers of cartilage
+SHAFT_LENGTH = 26.0  # mm of the forearm that the model holds, from the joint
+METACARPALS = ("first", "second", "third", "fourth", "fifth")
+
+
+@cache
+def _sculptures() -> dict[str, Sculpture]:
+    table = anatomy("wrist")
+    return {name: Sculpture.from_table(bone) for name, bone in (table["bones"] | table["metacarpals"]).items()}
+
+
+def sculpted_bone(name: str, *, shaft_length: float = SHAFT_LENGTH, spacing: float = 0.7) -> Mesh:
+    """A bone of the neutral wrist, with its joint surfaces carved by its neighbours."""
+    sculpture = _sculptures()[name]
+    bounds = sculpture.bounds
+    bounds[1, 2] = min(bounds[1, 2], shaft_length)
+    points, world_from_index = grid_over(bounds, spacing)
+    field = sculpture.distance(points)
+    # A metacarpal gives way to the carpus entirely, so that the model's bones do not depend on it.
+    near = np.flatnonzero(np.abs(field) < 3)
+    near_points, own = points.reshape(-1, 3)[near], field.ravel()[near]
+    carved = own
+    for other in BONES:
+        if other != name:
+            to_other = _sculptures()[other].distance(near_points)
+            limit = JOINT_SPACE - to_other if name in METACARPALS else (own - to_other + JOINT_SPACE) / 2
+            carved = _smooth_maximum(carved, limit, 0.5)
+    field.ravel()[near] = carved
+    return isosurface(field, world_from_index)
+
+
+def _smooth_maximum(first: Array, second: Array, blend: float) -> Array:
+    return np.maximum(first, second) + np.maximum(blend - np.abs(first - second), 0) ** 2 / (4 * blend)
+
+
+@cache
+def _template_points() -> Array:
+    return np.array(fan_out(wrap, [sculpted_bone(name) for name in BONES]))
+
+
+def wrist_from_anatomy() -> Array:
+    """The anatomy's origin is on the radius's joint surface, and the wrist's at its centroid."""
+    return shift(-bone_mesh(_template_points()[RADIUS]).centroid)
+
+
+@cache
+def wrist_template() -> Wrist:
+    """The neutral wrist, whose points every model's correspond to."""
+    centroids = np.array([bone_mesh(points).centroid for points in _template_points()])
+    return Wrist(_template_points() - centroids[:, None], wrist_from_anatomy() @ shift(centroids))

@@ -1,0 +1,73 @@
+"""The ten bones, as scanned and as corresponded.
+
+The wrist's frame is the radius's, from its centroid: x ulnar, y dorsal and z proximal on a right wrist.
+"""
+
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from carpalknee_app.arrays import Array
+from carpalknee_app.geometry.mesh import Mesh
+from carpalknee_app.geometry.sphere import geodesic_sphere
+from carpalknee_app.geometry.transforms import apply
+
+BONES = (
+    "radius", "ulna", "scaphoid", "lunate", "triquetrum",
+    "pisiform", "trapezoid", "trapezium", "capitate", "hamate",
+)  # fmt: skip
+RADIUS, ULNA, SCAPHOID, LUNATE, TRIQUETRUM, PISIFORM, TRAPEZOID, TRAPEZIUM, CAPITATE, HAMATE = range(10)
+FOREARM = [RADIUS, ULNA]
+PROXIMAL_ROW = [SCAPHOID, LUNATE, TRIQUETRUM, PISIFORM]
+DISTAL_ROW = [TRAPEZOID, TRAPEZIUM, CAPITATE, HAMATE]
+CARPALS = PROXIMAL_ROW + DISTAL_ROW
+
+POINTS_PER_BONE = 1002
+
+
+@cache
+def bone_sphere() -> Mesh:
+    """Every corresponded bone is this sphere, deformed. It has the paper's 1002 points."""
+    return geodesic_sphere(10)
+
+
+def bone_mesh(points: Array) -> Mesh:
+    return Mesh(points, bone_sphere().triangles)
+
+
+def size_of(shapes: Array) -> float:
+    """The carpals' root mean square radius in mm. Unlike the forearm's, it does not depend on the crop."""
+    return float(np.sqrt((shapes[CARPALS] ** 2).sum(-1).mean()))
+
+
+@dataclass(frozen=True, eq=False)
+class WristScan:
+    """The ten surfaces of one scan, by name, in the scanner's coordinates."""
+
+    name: str
+    meshes: dict[str, Mesh]
+
+
+@dataclass(frozen=True, eq=False)
+class Subject:
+    """One wrist, scanned in one or more poses."""
+
+    name: str
+    scans: tuple[WristScan, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Wrist:
+    """A right wrist of corresponded bones, in one pose."""
+
+    shapes: Array  # (10, 1002, 3): each bone about its own centroid, in the axes that it has in neutral
+    poses: Array  # (10, 4, 4): `wrist_from_bone`
+
+    @property
+    def points(self) -> Array:
+        return apply(self.poses, self.shapes)
+
+    @property
+    def meshes(self) -> dict[str, Mesh]:
+        return {name: bone_mesh(points) for name, points in zip(BONES, self.points, strict=True)}

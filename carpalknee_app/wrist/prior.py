@@ -1,0 +1,177 @@
+"""What a fit expects before it sees the image: the trained models, enlarged.
+
+A few training wrists cannot span a new one. So smooth deformations are added to the shape model, and
+an ordinary wrist's motion and scatter to the pose model.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.linalg import block_diag
+from scipy.spatial.distance import cdist
+
+from carpalknee_app.arrays import Array
+from carpalknee_app.geometry.transforms import cross_matrices
+from carpalknee_app.stats.gaussian import GaussianModel
+from carpalknee_app.threads import fan_out
+from carpalknee_app.wrist.bones import BONES, CARPALS, DISTAL_ROW, LUNATE, PISIFORM, PROXIMAL_ROW, SCAPHOID, TRIQUETRUM, ULNA, bone_mesh
+from carpalknee_app.wrist.kinematics import move, to_neutral, to_poses, to_vectors
+from carpalknee_app.wrist.model import WristModel
+from carpalknee_app.wrist.registration import RegisteredSubject
+
+# The radius is the wrist's frame, so its six numbers never vary and are left out of every pose here.
+POSE_SIZE = 6 * (len(BONES) - 1)
+PAPER_SHAPE_MODES = 15
+MODES_PER_BONE = 30
+
+# Standard deviations, in mm and degrees.
+SIZE = 0.08  # of the whole wrist, as a share
+DEFORMATION = 0.6  # of a bone's surface
+MOTION = (20.0, 20.0, 3.0)  # flexion, deviation and forearm rotation within a run
+FOREARM_ROTATION = 20.0  # between runs
+
+
+@dataclass(frozen=True)
+class Scatter:
+    """Standard deviations of a shift and of a turn: for each bone alone, and for each row as a whole."""
+
+    bone: tuple[float, float]
+    row: tuple[float, float]
+
+
+BETWEEN_PEOPLE = Scatter(bone=(0.9, 5.0), row=(1.2, 6.0))
+BETWEEN_POSES = Scatter(bone=(0.4, 2.0), row=(0.6, 3.0))
+BETWEEN_FRAMES = Scatter(bone=(0.08, 0.4), row=(0.1, 0.5))
+SHARE_PER_FRAME = 0.2  # of the whole motion
+LOOSENESS = {PISIFORM: 2.0, ULNA: 1.3}  # the pisiform rides in a tendon, and the ulna's length varies
+
+
+@dataclass(frozen=True, eq=False)
+class Prior:
+    """Shared by all frames are the person's offset from the mean pose, then their shape coefficients."""
+
+    shapes: Array  # (10, 1002, 3)
+    modes: Array  # (10, K, 1002, 3); K is 0 for the patient's own bones
+    pose: Array  # (54,): neutral
+    shared: Array  # covariance of the 54 + 10 K shared unknowns
+    motion: Array  # (54, 54) covariance of a frame's pose about the person's
+    step: Array  # (54, 54) covariance of its change from one frame to the next
+    shaft_end: float
+
+    def shapes_at(self, shared: Array) -> Array:
+        coefficients = shared[POSE_SIZE:].reshape(self.modes.shape[:2])
+        return self.shapes + np.einsum("bk,bknd->bnd", coefficients, self.modes)
+
+
+def population_prior(model: WristModel) -> Prior:
+    """For a wrist of unknown shape."""
+    people = _people(model)
+    pose = people.mean(0)
+    shapes = model.mean_shapes
+    trained = model.shape.truncate(PAPER_SHAPE_MODES).factors.reshape(-1, *shapes.shape)
+    # Growth moves the bones apart as it enlarges them, so it is one mode of both pose and shape.
+    global_modes = np.concatenate([SIZE * shapes[None], trained])
+    modes, mixes, own_variances = zip(*fan_out(lambda b: _bone_modes(shapes[b], global_modes[:, b]), range(len(BONES))), strict=True)
+    pose_modes = np.zeros((len(global_modes), POSE_SIZE))
+    pose_modes[0] = SIZE * (pose.reshape(-1, 6) * [1, 1, 1, 0, 0, 0]).ravel()
+    factors = np.hstack([pose_modes, *mixes])
+
+    between = _scatter(pose, BETWEEN_PEOPLE) + _trust(len(people)) * GaussianModel.from_samples(people).covariance
+    between += _forearm_rotation() + _dissociation()
+    shared = factors.T @ factors + block_diag(between, *own_variances)
+    return Prior(shapes, np.array(modes), pose, shared, *_motion(model, pose), float(model.shaft_ends[0]))
+
+
+def patient_prior(model: WristModel, patient: RegisteredSubject) -> Prior:
+    """For a wrist whose own bones were scanned: they fix its shape and size, and give one of its poses."""
+    pose = to_vectors(to_neutral(patient.poses[0]))[6:]
+    shared = 2 * _scatter(pose, BETWEEN_POSES) + _forearm_rotation() + _dissociation()
+    no_modes = np.zeros((len(BONES), 0, *patient.shapes.shape[1:]))
+    return Prior(patient.shapes, no_modes, pose, shared, *_motion(model, pose), float(patient.shaft_ends[0]))
+
+
+def with_radius(pose: Array) -> Array:
+    """(..., 10, 4, 4) poses of (..., 54) vectors."""
+    return to_poses(np.concatenate([np.zeros((*pose.shape[:-1], 6)), pose], axis=-1))
+
+
+def _people(model: WristModel) -> Array:
+    """(S, 54): each training wrist's pose in neutral."""
+    neutral = to_vectors(to_neutral(model.scan_poses))[:, 6:]
+    return np.array([neutral[model.scan_subjects == each].mean(0) for each in range(len(model.subject_names))])
+
+
+def _trust(samples: int) -> float:
+    return samples / (samples + 3)
+
+
+def _motion(model: WristModel, pose: Array) -> tuple[Array, Array]:
+    nodes, weights = np.polynomial.hermite_e.hermegauss(3)
+    grid = np.stack(np.meshgrid(nodes, nodes, nodes), -1).reshape(-1, 3)
+    moved = to_vectors(move(with_radius(pose), grid * np.radians(MOTION)))[:, 6:] - pose
+    ordinary = moved.T * np.einsum("i,j,k->ijk", weights, weights, weights).ravel() @ moved / weights.sum() ** 3
+
+    departures = to_vectors(to_neutral(model.scan_poses))[:, 6:] - _people(model)[model.scan_subjects]
+    freedom = len(departures) - len(model.subject_names)
+    learnt = _trust(freedom) * departures.T @ departures / max(freedom, 1)
+    motion = ordinary + learnt + _scatter(pose, BETWEEN_POSES)
+    # The scapholunate gap is what is measured, so it may open as the wrist moves.
+    motion += _dissociation() / 4
+    return motion, SHARE_PER_FRAME**2 * (ordinary + learnt + _dissociation() / 4) + _scatter(pose, BETWEEN_FRAMES)
+
+
+def _scatter(pose: Array, scatter: Scatter) -> Array:
+    def deviations(shift: float, turn: float) -> Array:
+        return np.repeat([shift, np.radians(turn)], 3)
+
+    looseness = np.array([LOOSENESS.get(bone, 1.0) for bone in range(1, len(BONES))])
+    covariance = np.diag(np.outer(looseness, deviations(*scatter.bone)).ravel() ** 2)
+    centres = with_radius(pose)[:, :3, 3]
+    for row in (PROXIMAL_ROW, DISTAL_ROW, CARPALS):
+        together = np.zeros((len(BONES), 6, 6))
+        together[row] = np.eye(6)
+        together[row, :3, 3:] = -cross_matrices(centres[row] - centres[row].mean(0))
+        factors = together[1:].reshape(POSE_SIZE, 6) * deviations(*scatter.row)
+        covariance += factors @ factors.T
+    return covariance
+
+
+def _single_mode(changes: dict[int, tuple[float, ...]]) -> Array:
+    """The covariance of one mode, from each bone's shift in mm and turn in degrees."""
+    mode = np.zeros((len(BONES), 6))
+    for bone, change in changes.items():
+        mode[bone] = np.r_[change[:3], np.radians(change[3:])]
+    return np.outer(mode[1:], mode[1:])
+
+
+def _forearm_rotation() -> Array:
+    return _single_mode({ULNA: (0, 0, 0, 0, 0, FOREARM_ROTATION)})
+
+
+def _dissociation() -> Array:
+    """With its ligament torn the scaphoid parts from the lunate, and flexes while the lunate extends."""
+    parting = _single_mode({SCAPHOID: (-1.2, 0, 0, 0, 0, 0)})
+    parting += _single_mode(dict.fromkeys((LUNATE, TRIQUETRUM, PISIFORM), (1.2, 0, 0, 0, 0, 0)))
+    return parting + _single_mode({SCAPHOID: (0, 0, 0, -8, 0, 0), LUNATE: (0, 0, 0, 8, 0, 0), TRIQUETRUM: (0, 0, 0, 4, 0, 0)})
+
+
+def _bone_modes(shape: Array, global_modes: Array) -> tuple[Array, Array, Array]:
+    """A basis for one bone; the global modes in it; and the covariance in it of the bone's own deformations.
+
+    Those are a Gaussian process along the normals, with the bone's radius as its length scale.
+    """
+    anchors = shape[::7]
+    length = 0.8 * np.sqrt((shape**2).sum(1).mean())
+    across, among = (np.exp(-cdist(points, anchors, "sqeuclidean") / (2 * length**2)) for points in (shape, anchors))
+    variances, vectors = np.linalg.eigh(among)
+    heights = DEFORMATION * across @ (vectors / np.sqrt(np.abs(variances) + 1e-9))[:, -MODES_PER_BONE:]
+    normals = bone_mesh(shape).point_normals
+    local = (heights.T[:, :, None] * normals).reshape(MODES_PER_BONE, -1)
+    # Only motion along the normals shows. Growth is kept whole, so that size and distance trade exactly.
+    shown = np.einsum("knd,nd->kn", global_modes, normals)[..., None] * normals
+    flat = np.vstack([global_modes[0].ravel(), shown[1:].reshape(-1, shape.size)])
+    weighted = np.vstack([10 * flat[:1], flat[1:], local])
+    basis = GaussianModel.from_factors(np.zeros(shape.size), weighted).modes[:MODES_PER_BONE]
+    unit = np.sqrt(len(shape))  # so that a coefficient is the mm that the surface moves
+    own = local @ basis.T / unit
+    return unit * basis.reshape(-1, *shape.shape), flat @ basis.T / unit, own.T @ own + 1e-6 * np.eye(len(basis))

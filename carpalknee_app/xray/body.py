@@ -1,0 +1,52 @@
+"""A bone as the fitting engine sees it: a dense shell round a lighter core, and how each can move."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from carpalknee_app.arrays import Array
+from carpalknee_app.geometry.mesh import Mesh
+from carpalknee_app.xray.camera import Camera
+from carpalknee_app.xray.projection import add_depths
+
+CORTEX = 0.8  # mm
+CORE_DENSITY = 0.45  # of the cortex's, over flesh
+
+
+@dataclass(frozen=True, eq=False)
+class Body:
+    """A mesh in its own frame. Its parameters are a shift and a turn in that frame, then its shape modes."""
+
+    mesh: Mesh
+    modes: Array  # (K, N, 3): how each shape coefficient moves the points
+
+    @cached_property
+    def layers(self) -> tuple[tuple[Mesh, float], ...]:
+        """Each surface, and the step in density on entering it."""
+        core = Mesh(self.mesh.points - CORTEX * self.mesh.point_normals, self.mesh.triangles)
+        return (self.mesh, 1.0), (core, CORE_DENSITY - 1)
+
+    def draw(self, image: Array, pose: Array, camera: Camera) -> None:
+        for mesh, density in self.layers:
+            add_depths(image, mesh.points, mesh.triangles, density, pose, camera)
+
+    @cached_property
+    def sites(self) -> Array:
+        """(S, 3): where the surfaces' motion is sampled."""
+        return np.vstack([mesh.face_centres for mesh, _ in self.layers])
+
+    @cached_property
+    def rigid_gains(self) -> Array:
+        """(S, 6): the mass that each site gains per unit of each rigid parameter."""
+        outwards = np.vstack([density * mesh.areas[:, None] * mesh.face_normals for mesh, density in self.layers])
+        return np.hstack([outwards, np.cross(self.sites, outwards)]).astype(np.float32)
+
+    @cached_property
+    def gains(self) -> Array:
+        """(S, 6 + K): the same, with the shape modes."""
+        speeds = np.einsum("knd,nd->nk", self.modes, self.mesh.point_normals).astype(np.float32)
+        first, second, third = self.mesh.triangles.T
+        of_faces = (speeds[first] + speeds[second] + speeds[third]) / 3
+        shape = [(density * mesh.areas[:, None]).astype(np.float32) * of_faces for mesh, density in self.layers]
+        return np.hstack([self.rigid_gains, np.vstack(shape)])

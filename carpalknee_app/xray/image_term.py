@@ -1,0 +1,82 @@
+"""How well posed bodies match a band of a frame, and which way to move them. It stands for Eq. 10.
+
+The measure is the local correlation of the band-passed image with the band-passed projection.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from carpalknee_app.arrays import Array
+from carpalknee_app.xray.band import COARSE, Band, contrast, local_mean
+from carpalknee_app.xray.body import Body
+from carpalknee_app.xray.projection import splat
+
+OUTLIER = 1.5  # a residual this many times the usual one counts half
+# Neighbouring pixels share their noise, and a model's errors span more pixels still.
+PIXELS_PER_MEASUREMENT = 12.0
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """Gauss-Newton normal equations: the step that solves `precision @ step = pull` fits best."""
+
+    precision: Array
+    pull: Array
+
+
+class Comparison:
+    """Bodies at (B, 4, 4) poses in the camera's frame, against one band."""
+
+    def __init__(self, band: Band, bodies: Sequence[Body], poses: Array) -> None:
+        self._grid, self._bodies, self._poses = band.grid, bodies, poses
+        projection, self._weights = band.grid.projected(bodies, poses)
+        details = np.stack([band.detail, projection])
+        self._contrasts = contrast(details, self._weights)
+        self.seen, self.expected = details / self._contrasts
+
+        products = [float((self._weights * a * b).sum()) for a, b in ((self.seen, self.expected), (self.seen, self.seen), (self.expected, self.expected))]
+        self.correlation = products[0] / np.sqrt(products[1] * products[2] + 1e-12)
+
+    def evidence(self, *, shapes: bool) -> Evidence:
+        """Normal equations in each body's six rigid parameters, followed by its shape modes if asked."""
+        grid, weights = self._grid, self._weights
+        agreement, energy = local_mean(np.stack([self.seen * self.expected, self.expected**2]), weights)
+        residual = self.seen - np.maximum(agreement, 0) / (energy + 0.02) * self.expected
+        variance = float((weights * residual**2).sum() / (weights.sum() + 1e-6)) + 0.02
+        trust = np.sqrt(weights / (1 + residual**2 / (OUTLIER**2 * variance)) / (variance * PIXELS_PER_MEASUREMENT))
+        residual = trust * residual
+        gain = trust * np.float32(max(self.correlation, 0.4)) / self._contrasts[1]
+
+        jacobians, patches = [], []
+        for body, pose in zip(self._bodies, self._poses, strict=True):
+            gains = body.gains if shapes else body.rigid_gains
+            change, row, column = splat(body.sites, gains, pose, grid.camera, grid.shape, int(2 * COARSE))
+            patches.append((slice(row, row + change.shape[1]), slice(column, column + change.shape[2])))
+            jacobians.append(grid.filtered(change, patches[-1]) * gain[patches[-1]] if change.size else change)
+
+        ends = np.cumsum([0, *map(len, jacobians)])
+        precision, pull = np.zeros((ends[-1], ends[-1])), np.zeros(ends[-1])
+        for one, (jacobian, patch) in enumerate(zip(jacobians, patches, strict=True)):
+            mine = slice(ends[one], ends[one + 1])
+            pull[mine] = jacobian.reshape(len(jacobian), -1) @ residual[patch].ravel()
+            for other in range(one + 1):
+                if shared := _overlap(patch, patches[other]):
+                    theirs = slice(ends[other], ends[other + 1])
+                    first, second = jacobian[:, *shared[0]], jacobians[other][:, *shared[1]]
+                    precision[mine, theirs] = first.reshape(len(first), -1) @ second.reshape(len(second), -1).T
+                    precision[theirs, mine] = precision[mine, theirs].T
+        return Evidence(precision, pull)
+
+
+def _overlap(first: tuple[slice, slice], second: tuple[slice, slice]) -> list[tuple[slice, slice]]:
+    """The part that two patches share, in the coordinates of each; or nothing."""
+    top, bottom = max(first[0].start, second[0].start), min(first[0].stop, second[0].stop)
+    left, right = max(first[1].start, second[1].start), min(first[1].stop, second[1].stop)
+    if top >= bottom or left >= right:
+        return []
+    return [
+        (slice(top - rows.start, bottom - rows.start), slice(left - columns.start, right - columns.start))
+        for rows, columns in (first, second)
+    ]
