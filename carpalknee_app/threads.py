@@ -48,6 +48,9 @@ def fan_out(
         progress.check()
         return function(item)
 
+    items = list(items)
+    if len(items) == 1 and not step:
+        return [unless_cancelled(items[0])]
     with single_threaded_blas(), ThreadPoolExecutor(WORKERS) as pool:
         futures = [pool.submit(unless_cancelled, item) for item in items]
         return [future.result() for future in (progress.over(step, futures) if step else futures)]

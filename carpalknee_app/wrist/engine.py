@@ -5,7 +5,7 @@ It takes the place of the paper's search along one parameter at a time (section 
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 from scipy.linalg import block_diag
@@ -28,6 +28,8 @@ STATE_SIZE = 6 + POSE_SIZE
 # Standard deviations of the forearm's shift in mm, in the camera's axes, and of its turn, in its own.
 FOREARM_TURN = np.radians([10.0, 30.0, 15.0])  # about the view that the search found
 FOREARM_STEP = np.r_[1.0, 1.0, 0.3, np.radians([0.3, 1.0, 0.5])]  # from one frame to the next
+STEP_GROWTH = 1.5  # power of the frames between in a step's variance: motion keeps its direction a while
+REPETITION = 0.5  # the share of a frame's error that every other frame makes too
 CUT_MARGIN = 2.5  # mm of shaft to leave out, short of where the model ends
 COARSE_PIXEL = 1.0  # mm: coarser bands use the model's whole shaft, guessed or not
 OVERSTEP = 1.3  # the image term overstates its curvature, so each step falls short by about this
@@ -91,7 +93,7 @@ class Engine:
         self._motion_precision = np.linalg.inv(prior.motion)
         self._step_precision = block_diag(np.diag(FOREARM_STEP**-2), np.linalg.inv(prior.step))
 
-    def band(self, estimate: Estimate, index: int, pixel: float) -> Band:
+    def band(self, estimate: Estimate, pixel: float, index: int) -> Band:
         poses, shapes = estimate.view.poses(estimate.states[index]), estimate.person.shapes
         end = shapes[RADIUS, :, 2].max() if pixel > COARSE_PIXEL else self.prior.shaft_end
         hidden = apply(poses[RADIUS], np.array([0, 0, end - CUT_MARGIN])), poses[RADIUS, :3, 2]
@@ -116,24 +118,20 @@ class Engine:
         shapes = shapes and self.prior.modes.size > 0
         size = len(self.prior.shared) if shapes else POSE_SIZE if offset else 0
         for pixel in pixels:
-            bands = self._each(lambda index: self.band(estimate, index, pixel), indices)  # noqa: B023
+            bands = fan_out(partial(self.band, estimate, pixel), indices, self.progress)
             for _ in range(steps):
-                found = self._each(lambda index: self._evidence(estimate, index, bands[index], shapes), indices)  # noqa: B023
+                found = fan_out(partial(self._evidence, estimate, bands, shapes), indices, self.progress)
                 estimate = self._stepped(estimate, [evidence for evidence, _ in found], size, after)
                 estimate = replace(estimate, correlations=np.array([correlation for _, correlation in found]))
         return estimate
 
-    def _each(self, function, indices):
-        self.progress.check()
-        return fan_out(function, indices, self.progress) if len(indices) > 1 else [function(0)]
-
-    def _evidence(self, estimate: Estimate, index: int, band: Band, shapes: bool) -> tuple[Evidence, float]:
+    def _evidence(self, estimate: Estimate, bands: Sequence[Band], shapes: bool, index: int) -> tuple[Evidence, float]:
         """One frame's normal equations, in its state and then the shape coefficients."""
         state, bodies = estimate.states[index], estimate.person.bodies
         poses = estimate.view.poses(state)
-        comparison = Comparison(band, bodies, poses)
+        comparison = Comparison(bands[index], bodies, poses)
         image = comparison.evidence(shapes=shapes)
-        joints = self._joints.evidence(bodies, poses, shapes=shapes, weight=1.0)
+        joints = self._joints.evidence(bodies, poses, shapes=shapes)
         precision, pull = image.precision + joints.precision, image.pull + joints.pull
 
         per_bone = np.arange(len(pull)).reshape(len(BONES), -1)
@@ -151,8 +149,10 @@ class Engine:
         own = np.array([each.precision[:STATE_SIZE, :STATE_SIZE] for each in found])
         pulls = np.array([each.pull[:STATE_SIZE] for each in found])
         cross = np.zeros((count, STATE_SIZE, size))
-        shared = self._shared_precision[:size, :size].copy()
-        shared_pull = -(self._shared_precision @ person.shared)[:size]
+        # Frames repeat each other's errors of model, so many must not outvote the prior as if independent.
+        repeats = 1 + REPETITION * (count - 1)
+        shared = repeats * self._shared_precision[:size, :size]
+        shared_pull = -repeats * (self._shared_precision @ person.shared)[:size]
         if size > POSE_SIZE:
             for border, each in zip(cross, found, strict=True):
                 border[:, POSE_SIZE:] = each.precision[:STATE_SIZE, STATE_SIZE:]
@@ -168,7 +168,7 @@ class Engine:
             shared_pull[:POSE_SIZE] += departures.sum(0)
 
         # The forearm lies where it lies for the whole run, so the frames share one guess between them.
-        forearm = np.r_[0, 0, self.run.depth_doubt**-2, FOREARM_TURN**-2] / count
+        forearm = np.r_[0, 0, self.run.depth_doubt**-2, FOREARM_TURN**-2] * repeats / count
         own[:, :6, :6] += np.diag(forearm)
         pulls[:, :6] -= forearm * (states[:, :6] - [0, 0, self.run.depth, 0, 0, 0])
 
@@ -187,9 +187,6 @@ class Engine:
         if size:
             person = Person(self.prior, person.shared + np.pad(shared_change, (0, len(person.shared) - size)))
         return replace(estimate, person=person, states=states + changes)
-
-
-STEP_GROWTH = 1.5  # of the variance with the frames between: motion keeps its direction for a while
 
 
 def _twists(state: Array, poses: Array) -> Array:

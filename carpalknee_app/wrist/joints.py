@@ -43,8 +43,8 @@ class Joints:
             nearest[*np.rint((shape - corner) / CELL).astype(int).T] = np.arange(len(shape))
             nearest[:] = nearest[*ndimage.distance_transform_edt(nearest < 0, return_distances=False, return_indices=True)]
 
-    def evidence(self, bodies: Sequence[Body], poses: Array, *, shapes: bool, weight: float) -> Evidence:
-        """Normal equations in the same parameters as the image term's."""
+    def widths(self, bodies: Sequence[Body], poses: Array, *, shapes: bool = False) -> tuple[Array, Array]:
+        """The width of each of `PAIRS`, and its derivatives by the same parameters as the image term's."""
         size = 6 + (len(bodies[0].modes) if shapes else 0)
         jacobian, widths = np.zeros((len(PAIRS), len(bodies), size)), np.full(len(PAIRS), USUAL_WIDTH)
         for pair, ((one, other), other_from_one) in enumerate(zip(PAIRS, invert(poses[PAIRS[:, 1]]) @ poses[PAIRS[:, 0]], strict=True)):
@@ -53,11 +53,14 @@ class Joints:
                 first.mesh.points, first.modes, second.mesh.points, second.mesh.point_normals, second.modes,
                 other_from_one, self._nearest[other], self._corners[other], jacobian[pair, one], jacobian[pair, other],
             )  # fmt: skip
+        return widths, jacobian.reshape(len(PAIRS), -1)
+
+    def evidence(self, bodies: Sequence[Body], poses: Array, *, shapes: bool) -> Evidence:
+        widths, rows = self.widths(bodies, poses, shapes=shapes)
         closed = (np.arange(len(PAIRS)) < len(CLOSED)) / (WIDTH_SCATTER**2 + (widths - USUAL_WIDTH) ** 2 / 4)
         overlapping = (widths < TOUCHING) / OVERLAP_SCATTER**2
-        rows = jacobian.reshape(len(PAIRS), -1)
         pulls = closed * (USUAL_WIDTH - widths) + overlapping * (TOUCHING - widths)
-        return Evidence(weight * rows.T * (closed + overlapping) @ rows, weight * pulls @ rows)
+        return Evidence(rows.T * (closed + overlapping) @ rows, pulls @ rows)
 
 
 @kernel

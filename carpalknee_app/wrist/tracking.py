@@ -7,15 +7,12 @@ import numpy as np
 from carpalknee_app.arrays import Array
 from carpalknee_app.threads import fan_out
 from carpalknee_app.wrist.engine import Engine, Estimate, Person
-from carpalknee_app.wrist.kinematics import move, to_vectors
-from carpalknee_app.wrist.prior import with_radius
 from carpalknee_app.wrist.search import find_wrist
 
 # The bands' pixels in mm. Each passes detail from about one pixel to three.
 COARSE, MEDIUM, FINE, FINEST = 1.7, 1.1, 0.7, 0.45
 CANDIDATES = 12
 KEY_FRAMES = 10  # spread over the motion, these give the shape
-RESTARTS = np.radians([[0, deviation, 0] for deviation in (-20, 0, 20, 35)])
 
 
 def track(engine: Engine, click: Array) -> Estimate:

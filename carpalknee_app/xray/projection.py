@@ -12,11 +12,11 @@ from carpalknee_app.threads import kernel
 from carpalknee_app.xray.camera import Camera
 
 
-def path_lengths(meshes: list[Mesh], camera: Camera, shape: tuple[int, int]) -> Array:
-    """The mm of solid that each pixel's ray crosses, for meshes in the camera's coordinates."""
+def path_lengths(meshes: list[Mesh], poses: Array, camera: Camera, shape: tuple[int, int]) -> Array:
+    """The mm of solid that each pixel's ray crosses, for meshes at (B, 4, 4) poses in the camera's frame."""
     image = np.zeros(shape)
-    for mesh in meshes:
-        add_depths(image, mesh.points, mesh.triangles, 1.0, np.eye(4), camera)
+    for mesh, pose in zip(meshes, poses, strict=True):
+        add_depths(image, mesh.points, mesh.triangles, 1.0, pose, camera)
     rows, columns = np.ogrid[: shape[0], : shape[1]]
     slopes = ((columns - camera.centre[0]) / camera.focal[0]) ** 2 + ((rows - camera.centre[1]) / camera.focal[1]) ** 2
     return image * np.sqrt(1 + slopes)

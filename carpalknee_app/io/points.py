@@ -1,0 +1,62 @@
+"""Probed points in a CSV file: columns x, y and z in mm, and optionally bone."""
+
+import csv
+import io
+import re
+from pathlib import Path
+
+import numpy as np
+
+from carpalknee_app.errors import InputError
+from carpalknee_app.io.files import existing_file
+from carpalknee_app.io.names import structure_named
+from carpalknee_app.knee.probe import ProbePoints
+from carpalknee_app.knee.scans import BONES
+
+HEADING = re.compile(r"\s*(x|y|z|bone)\s*(?:[_(\[]?\s*mm\s*[)\]]?)?\s*", re.IGNORECASE)
+
+
+def read_points(path: Path) -> ProbePoints:
+    try:
+        text = existing_file(path).read_text("utf-8-sig")
+        columns, rows = _table(path, text)
+    except (UnicodeDecodeError, csv.Error) as error:
+        raise InputError(f"{path} is not UTF-8 text. Save it as `CSV UTF-8`.") from error
+    points, bones = [], []
+    for line, row in rows:
+        cells = {name: row[index].strip() if index < len(row) else "" for name, index in columns.items()}
+        points.append([_number(f"{path}, line {line}", axis, cells[axis]) for axis in "xyz"])
+        bone = structure_named(cells["bone"], BONES) if cells.get("bone") else ""
+        if bone is None:
+            raise InputError(f"{path}, line {line}: `{cells['bone']}` is no bone. Write femur, tibia or patella, or nothing.")
+        bones.append(bone)
+    return ProbePoints(np.array(points).reshape(-1, 3), tuple(bones))
+
+
+def _table(path: Path, text: str) -> tuple[dict[str, int], list[tuple[int, list[str]]]]:
+    """Each heading's column, and the numbered rows below. The delimiter is the one that yields the headings."""
+    for delimiter in ",;\t|":
+        reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
+        for headings in reader:
+            found = [(match[1].lower(), index) for index, cell in enumerate(headings) if (match := HEADING.fullmatch(cell))]
+            if not set("xyz") <= dict(found).keys():
+                continue
+            if len(dict(found)) < len(found):
+                raise InputError(f"{path} has two columns with one heading. Keep one each of x, y, z and bone.")
+            rows = [(reader.line_num, row) for row in reader if "".join(row).strip() and row != headings and not row[0].startswith("#")]
+            for line, row in rows:
+                if "".join(row[len(headings) :]).strip():
+                    raise InputError(f"{path}, line {line} has more values than headings. With decimal commas, part the values by semicolons.")
+            return dict(found), rows
+    raise InputError(f"{path} has no row of headings x, y and z. Add one, and give the points in mm.")
+
+
+def _number(place: str, axis: str, cell: str) -> float:
+    try:
+        # No coordinate in mm runs to thousands, so a comma can only be the decimal mark.
+        value = float(cell.replace(",", ".").replace("\N{MINUS SIGN}", "-"))
+    except ValueError:
+        value = np.nan
+    if not np.isfinite(value):
+        raise InputError(f"{place}: {axis} is `{cell}`, which is not a number. Correct it, or remove the row.")
+    return value

@@ -1,0 +1,54 @@
+"""The project: one HDF5 file that holds its inputs and its results. docs/project-file.md gives the layout."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import h5py
+
+from carpalknee_app import __version__
+from carpalknee_app.errors import InputError
+from carpalknee_app.io.files import existing_file, replacing
+from carpalknee_app.io.hdf5 import read_fields, write_fields
+from carpalknee_app.knee.model import KneeModel
+from carpalknee_app.knee.scans import KneeScan
+from carpalknee_app.wrist.bones import Subject, WristScan
+from carpalknee_app.wrist.fitting import WristFit
+from carpalknee_app.wrist.model import WristModel
+from carpalknee_app.xray.run import Run
+
+FORMAT = "CarpalKnee project"
+# The names of these fields, and of those within them, are the format: a rename needs a new version and a migration.
+FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True, eq=False)
+class Project:
+    knee_scans: tuple[KneeScan, ...] = ()
+    knee_model: KneeModel | None = None
+    cohort: tuple[Subject, ...] = ()
+    wrist_model: WristModel | None = None
+    run: Run | None = None
+    own_bones: WristScan | None = None
+    wrist_fit: WristFit | None = None
+
+
+def save_project(project: Project, path: Path) -> None:
+    with replacing(path) as draft, h5py.File(draft, "w", libver=("v110", "v110")) as file:
+        file.attrs.update(format=FORMAT, format_version=FORMAT_VERSION, written_by=__version__)
+        write_fields(file, project)
+
+
+def open_project(path: Path) -> Project:
+    """Read the whole project. The file is not held open, and is never changed."""
+    existing_file(path)
+    try:
+        if not h5py.is_hdf5(path):
+            raise InputError(f"{path} is not a CarpalKnee project. Choose a .h5 file that CarpalKnee saved.")
+        with h5py.File(path, "r", locking=False) as file:
+            if file.attrs.get("format") != FORMAT:
+                raise InputError(f"{path} is another program's HDF5 file. Choose one that CarpalKnee saved.")
+            if file.attrs["format_version"] > FORMAT_VERSION:
+                raise InputError(f"{path} was saved by a newer CarpalKnee ({file.attrs['written_by']}). Update to open it.")
+            return read_fields(file, Project)
+    except (OSError, KeyError, TypeError, ValueError, AttributeError, RuntimeError) as error:
+        raise InputError(f"{path} is damaged and cannot be opened. Use a backup, or build it again.") from error

@@ -1,0 +1,63 @@
+"""Inputs and results in a sentence or two each, for the window and the command line alike."""
+
+import numpy as np
+
+from carpalknee_app.io.project import Project
+from carpalknee_app.knee.model import KneeModel
+from carpalknee_app.wrist.fitting import WristFit
+from carpalknee_app.wrist.model import WristModel
+from carpalknee_app.xray.run import Run
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def describe_knee(model: KneeModel) -> str:
+    knee, counts = model.knee, model.enlargement.counts
+    angles = ", ".join(f"{abs(angle):.0f}" for angle in np.degrees(knee.flexions))
+    return (
+        f"{knee.side.capitalize()} knee at {angles} degrees of flexion, counted from {knee.scan_names[0]}. "
+        f"Kept {counts['kept']:,} of {counts['tested']:,} poses, which give {counted(len(model.enlarged.variances), 'mode')}."
+    )
+
+
+def describe_wrist_model(model: WristModel) -> str:
+    subjects = counted(len(model.subject_names), "synthetic wrist" if model.synthetic else "wrist")
+    return (
+        f"Model of {subjects} in {counted(len(model.scan_names), 'scan')}: "
+        f"{counted(len(model.shape.variances), 'shape mode')} and {counted(len(model.pose.variances), 'pose mode')}."
+    )
+
+
+def describe_run(run: Run) -> str:
+    frames, rows, columns = run.frames.shape
+    side = f", {run.side} side" if run.side else ""
+    return f"{counted(frames, 'frame')} of {columns} x {rows} pixels, about {run.depth / run.camera.focal[0]:.2f} mm each at the bones{side}."
+
+
+def describe_fit(fit: WristFit) -> str:
+    source = "the patient's own bones" if fit.own_bones else "the model's bones"
+    narrowest, widest = np.nanmin(fit.gaps), np.nanmax(fit.gaps)
+    gap = f"{widest:.1f} mm" if fit.fitted.sum() == 1 else f"{narrowest:.1f} to {widest:.1f} mm, widest in frame {np.nanargmax(fit.gaps)}"
+    return (
+        f"{fit.side.capitalize()} wrist: {source} match {fit.fitted.sum()} of {counted(len(fit.fitted), 'frame')}. "
+        f"Scapholunate gap (nearest points): {gap}."
+    )
+
+
+def describe_project(project: Project) -> list[str]:
+    lines = []
+    if project.knee_model:
+        lines.append(describe_knee(project.knee_model))
+    elif project.knee_scans:
+        lines.append(f"{counted(len(project.knee_scans), 'knee scan')}, with no model built.")
+    if project.wrist_model:
+        lines.append(describe_wrist_model(project.wrist_model))
+    elif project.cohort:
+        lines.append(f"A cohort of {counted(len(project.cohort), 'wrist')}, with no model trained.")
+    if project.run:
+        lines.append(describe_run(project.run))
+    if project.wrist_fit:
+        lines.append(describe_fit(project.wrist_fit))
+    return lines or ["An empty project."]

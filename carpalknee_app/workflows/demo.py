@@ -1,0 +1,46 @@
+"""Both jobs on the built-in anatomy."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from carpalknee_app.io.dicom import write_run
+from carpalknee_app.io.folders import write_bones
+from carpalknee_app.io.project import Project, save_project
+from carpalknee_app.phantoms.fluoroscopy import SOURCE_TO_DETECTOR, simulate_run
+from carpalknee_app.phantoms.knee import knee_scans
+from carpalknee_app.phantoms.population import SyntheticWrist
+from carpalknee_app.progress import SILENT, Progress
+from carpalknee_app.workflows.knee import build_knee
+from carpalknee_app.workflows.wrist import fit_wrist
+
+DEMO_WRIST = SyntheticWrist(seed=1)
+
+
+def knee_demo(project: Project, progress: Progress = SILENT) -> Project:
+    progress.report("Sculpting the synthetic knee")
+    scans = tuple(replace(scan, name=f"synthetic-{scan.name}") for scan in knee_scans())
+    return build_knee(replace(project, knee_scans=scans), "right", progress=progress)
+
+
+def wrist_demo(project: Project, progress: Progress = SILENT) -> Project:
+    """The demo's wrist is not among those of the built-in model."""
+    progress.report("Sculpting the synthetic wrist")
+    simulated = simulate_run(DEMO_WRIST, progress=progress)
+    return fit_wrist(replace(project, run=simulated.run, own_bones=None), simulated.radius_at.tolist(), progress=progress)
+
+
+def write_demo(folder: Path, progress: Progress = SILENT) -> list[Path]:
+    """Save each demo's project, its picture, and its inputs as files to try the other commands on."""
+    from carpalknee_app.report.pictures import knee_picture, wrist_picture  # matplotlib is slow to import.
+
+    knee, wrist = knee_demo(Project(), progress), wrist_demo(Project(), progress)
+    assert knee.knee_model and wrist.wrist_fit and wrist.run
+    progress.report("Writing the demo")
+    save_project(knee, folder / "knee.h5")
+    save_project(wrist, folder / "wrist.h5")
+    knee_picture(knee.knee_model, "Synthetic knee").savefig(folder / "knee.png")
+    wrist_picture(wrist.wrist_fit, wrist.run, "Synthetic wrist").savefig(folder / "wrist.png")
+    for scan in knee.knee_scans:
+        write_bones(folder / "knee-scans" / scan.name, scan.meshes)
+    write_run(folder / "wrist-run.dcm", wrist.run, SOURCE_TO_DETECTOR)
+    return [folder / name for name in ("knee.h5", "knee.png", "knee-scans", "wrist.h5", "wrist.png", "wrist-run.dcm")]

@@ -1,0 +1,63 @@
+"""The wrist: from a cohort to a model, and from a run to a fit."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from carpalknee_app.errors import InputError
+from carpalknee_app.geometry.transforms import Side
+from carpalknee_app.io.folders import read_cohort, read_wrist_scan
+from carpalknee_app.io.project import Project, open_project
+from carpalknee_app.io.runs import read_run
+from carpalknee_app.phantoms.population import built_in_model
+from carpalknee_app.phantoms.wrist import wrist_template
+from carpalknee_app.progress import SILENT, Progress
+from carpalknee_app.wrist.fitting import fit_run
+from carpalknee_app.wrist.model import train_model
+
+# Each step drops the results that it outdates, so that a project never shows numbers from other inputs.
+
+
+def load_cohort(project: Project, folders: Sequence[Path], progress: Progress = SILENT) -> Project:
+    return replace(project, cohort=read_cohort(folders, progress), wrist_model=None, wrist_fit=None)
+
+
+def train_wrist(project: Project, progress: Progress = SILENT) -> Project:
+    if not project.cohort:
+        raise InputError("There is no cohort to train on. Load one first.")
+    return replace(project, wrist_model=train_model(project.cohort, wrist_template(), progress), wrist_fit=None)
+
+
+def load_wrist_model(project: Project, path: Path) -> Project:
+    """Take the model, but not the scans, of another project."""
+    model = open_project(path).wrist_model
+    if model is None:
+        raise InputError(f"{path} holds no wrist model. Make one with `carpalknee wrist train`.")
+    return replace(project, cohort=(), wrist_model=model, wrist_fit=None)
+
+
+def load_run(project: Project, path: Path, camera_file: Path | None = None) -> Project:
+    """Take a run. Bones that went with an earlier run are dropped with it, as they may be another patient's."""
+    own_bones = None if project.run else project.own_bones
+    return replace(project, run=read_run(path, camera_file), own_bones=own_bones, wrist_fit=None)
+
+
+def load_own_bones(project: Project, folder: Path) -> Project:
+    return replace(project, own_bones=read_wrist_scan(folder), wrist_fit=None)
+
+
+def fit_wrist(project: Project, radius_at: Sequence[float], side: Side | None = None, progress: Progress = SILENT) -> Project:
+    """Fit the project's model, or else the built-in one, to its run. `radius_at` is a column and a row."""
+    if project.run is None:
+        raise InputError("There is no run to fit. Load one first.")
+    side = side or project.run.side
+    if side is None:
+        raise InputError("The run does not say which wrist it shows. Give the side (--side left or --side right).")
+    progress.report("Preparing the model")
+    model = project.wrist_model or built_in_model()
+    fit = fit_run(
+        project.run, model, wrist_template(), side=side, radius_at=np.array(radius_at), own_bones=project.own_bones, progress=progress
+    )
+    return replace(project, wrist_model=model, wrist_fit=fit)
