@@ -15,7 +15,9 @@ SIDES = ("left", "right")
 def main(words: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if words is None else words)
     first = words[0] if words else ""
-    opens_window = first not in (*COMMANDS, "-h", "--help", "--version") and (len(words) < 2 and first[:1] in ("", "-") or "." in first or Path(first).exists())
+    opens_window = first not in (*COMMANDS, "-h", "--help", "--version") and (
+        (len(words) < 2 and first[:1] in ("", "-")) or "." in first or Path(first).exists()
+    )
     arguments = (_window_parser() if opens_window else _parser()).parse_args(words)
     # Imported only now, so that help and mistakes in the words are answered at once.
     from carpalknee_app.cli import commands
@@ -52,7 +54,9 @@ def _parser() -> argparse.ArgumentParser:
     demo = _command(commands, "demo", "demo", "run both jobs on the built-in anatomy; needs no screen", writes=True)
     demo.add_argument("-o", "--output", type=Path, metavar="DIR", help="by default a new folder here")
     _add_knee(commands.add_parser("knee", help="a patient's own model of flexion").add_subparsers(required=True))
-    _add_wrist(commands.add_parser("wrist", help="wrist models, and their fit to fluoroscopy").add_subparsers(required=True))
+    _add_wrist(
+        commands.add_parser("wrist", help="wrist models, and their fit to fluoroscopy").add_subparsers(required=True)
+    )
 
     export = _command(commands, "export", "export", "write a project's results as files", writes=True)
     export.add_argument("project", type=Path)
@@ -66,7 +70,9 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def _add_knee(commands: argparse._SubParsersAction) -> None:
-    build = _command(commands, "build", "knee_build", "build a flexion model from scans at three or more angles", writes=True)
+    build = _command(
+        commands, "build", "knee_build", "build a flexion model from scans at three or more angles", writes=True
+    )
     build.add_argument("scans", type=Path, help="a folder with a folder of meshes for each scan")
     build.add_argument("--side", choices=SIDES, required=True)
     build.add_argument("--step", type=float, default=3.0, metavar="SD", help="the enlargement's step (default: 3)")
@@ -92,12 +98,20 @@ def _add_wrist(commands: argparse._SubParsersAction) -> None:
     fit.add_argument("--bones", type=Path, metavar="DIR", help="the patient's own ten bones, from CT")
     fit.add_argument("--camera", type=Path, metavar="FILE", help="a MayaCam 2 calibration")
     fit.add_argument("--side", choices=SIDES, help="by default what the DICOM file says")
-    fit.add_argument("--radius-at", type=_pixel, required=True, metavar="COL,ROW", help="a point on the radius, near the joint, in the first frame")
+    fit.add_argument(
+        "--radius-at",
+        type=_pixel,
+        required=True,
+        metavar="COL,ROW",
+        help="a point on the radius, near the joint, in the first frame",
+    )
     fit.add_argument("-o", "--output", type=Path, required=True, metavar="PROJECT.h5")
     fit.add_argument("--json", action="store_true", help="print JSON alone")
 
 
-def _command(commands: argparse._SubParsersAction, word: str, job: str, summary: str, *, writes: bool = False) -> argparse.ArgumentParser:
+def _command(
+    commands: argparse._SubParsersAction, word: str, job: str, summary: str, *, writes: bool = False
+) -> argparse.ArgumentParser:
     parser = commands.add_parser(word, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")
     parser.set_defaults(job=job)
     if writes:

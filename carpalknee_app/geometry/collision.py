@@ -20,6 +20,20 @@ def collide(first: BoxTree, first_poses: Array, second: BoxTree, second_poses: A
     return _table(first.boxes, first.corners, first_poses, second.boxes, second.corners, second_poses)
 
 
+def contains(tree: BoxTree, points: Array) -> Array:
+    """Which of (..., 3) points lie inside a solid."""
+    flat = np.ascontiguousarray(points, float).reshape(-1, 3)
+    return _contains(tree.boxes, tree.corners, flat).reshape(points.shape[:-1])
+
+
+@kernel
+def _contains(boxes: Array, corners: Array, points: Array) -> Array:
+    inside, stack = np.zeros(len(points), np.bool_), np.empty((128, 2), np.int64)
+    for index in range(len(points)):
+        inside[index] = _inside((points[index, 0], points[index, 1], points[index, 2]), boxes, corners, stack)
+    return inside
+
+
 @kernel
 def _table(
     boxes: Array, corners: Array, poses: Array, other_boxes: Array, other_corners: Array, other_poses: Array
@@ -183,7 +197,7 @@ def _moved(pose: Array, point: Vector) -> Vector:
 @kernel
 def _heights(triangle: Triangle, origin: Vector, direction: Vector) -> Vector:
     a, b, c = triangle
-    return _dot(_minus(a, origin), direction), _dot(_minus(b, origin), direction), _dot(_minus(c, origin), direction)
+    return (_dot(_minus(a, origin), direction), _dot(_minus(b, origin), direction), _dot(_minus(c, origin), direction))
 
 
 @kernel

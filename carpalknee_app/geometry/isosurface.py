@@ -17,7 +17,8 @@ def isosurface(field: Array, world_from_index: Array) -> Mesh:
     walled = np.pad(field.astype(np.float32), 1, constant_values=np.abs(field).max())
     walled[walled == 0] = 1e-6  # A sample exactly on the surface would give triangles of no area.
     grid = pyvista.ImageData(dimensions=walled.shape, origin=(-1, -1, -1))
-    surface = grid.contour([0.0], scalars=walled.ravel("F"), method="flying_edges")
+    grid.point_data["field"] = walled.ravel("F")
+    surface = grid.contour([0.0], method="flying_edges")
     return mend(Mesh(np.array(surface.points, float), np.array(surface.regular_faces))).moved(world_from_index)
 
 

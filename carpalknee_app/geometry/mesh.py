@@ -70,9 +70,7 @@ class Mesh:
         triangles = np.ascontiguousarray(self.triangles[:, ::-1]) if mirrors else self.triangles
         return Mesh(apply(transform, self.points), triangles)
 
-    def sample(
-        self, count: int, rng: np.random.Generator, *, faces: Array | None = None
-    ) -> tuple[Array, Array]:
+    def sample(self, count: int, rng: np.random.Generator, *, faces: Array | None = None) -> tuple[Array, Array]:
         """Points spread by area, and their normals. `faces` marks the triangles to draw from."""
         area_so_far = np.cumsum(self.areas if faces is None else self.areas * faces)
         strata = (rng.permutation(count) + 0.5) / count

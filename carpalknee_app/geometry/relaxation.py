@@ -89,4 +89,8 @@ def _normals(points: Array, triangles: Array) -> tuple[Array, Array]:
 
 @kernel
 def _dot(first: Array, row: int, second: Array, other_row: int) -> float:
-    return first[row, 0] * second[other_row, 0] + first[row, 1] * second[other_row, 1] + first[row, 2] * second[other_row, 2]
+    return (
+        first[row, 0] * second[other_row, 0]
+        + first[row, 1] * second[other_row, 1]
+        + first[row, 2] * second[other_row, 2]
+    )

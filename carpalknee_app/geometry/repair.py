@@ -68,7 +68,7 @@ def _capped(mesh: Mesh) -> Mesh:
     if not len(rim):
         return mesh
     _, holes = np.unique(_pieces(rim, len(mesh.points))[rim[:, 0]], return_inverse=True)
-    centres = np.column_stack([np.bincount(holes, axis) for axis in mesh.points[rim[:, 0]].T])
-    centres /= np.bincount(holes)[:, None]
+    sums = np.column_stack([np.bincount(holes, axis) for axis in mesh.points[rim[:, 0]].T])
+    centres = sums / np.bincount(holes)[:, None]
     fans = np.column_stack([rim[:, 1], rim[:, 0], len(mesh.points) + holes])
     return Mesh(np.vstack([mesh.points, centres]), np.vstack([mesh.triangles, fans]))

@@ -4,6 +4,7 @@ import numpy as np
 
 from carpalknee_app.arrays import Array
 from carpalknee_app.geometry.box_tree import box_tree
+from carpalknee_app.geometry.collision import contains
 from carpalknee_app.geometry.mesh import Mesh
 from carpalknee_app.threads import kernel
 
@@ -23,11 +24,8 @@ class Surface:
 
     def signed_distance(self, points: Array) -> Array:
         """Distances from (..., 3) points, negative inside."""
-        nearest, faces = self.nearest(points)
-        away = points - nearest
-        # One triangle's normal can point the wrong way at a sharp edge; its corners' normals correct it.
-        outward = self.mesh.face_normals[faces] + self.mesh.point_normals[self.mesh.triangles[faces]].mean(-2)
-        return np.copysign(np.linalg.norm(away, axis=-1), np.einsum("...i,...i->...", away, outward))
+        distances = np.linalg.norm(points - self.nearest(points)[0], axis=-1)
+        return np.where(contains(self.tree, points), -distances, distances)
 
 
 @kernel
@@ -73,8 +71,8 @@ def _to_box(x: float, y: float, z: float, boxes: Array, node: int) -> float:
 def _to_triangle(x: float, y: float, z: float, corners: Array, leaf: int, slot: int) -> tuple[float, ...]:
     """The vector from a point to the nearest point of a triangle, which is a + s u + t v."""
     ax, ay, az = corners[leaf, slot, 0, 0], corners[leaf, slot, 0, 1], corners[leaf, slot, 0, 2]
-    ux, uy, uz = corners[leaf, slot, 1, 0] - ax, corners[leaf, slot, 1, 1] - ay, corners[leaf, slot, 1, 2] - az
-    vx, vy, vz = corners[leaf, slot, 2, 0] - ax, corners[leaf, slot, 2, 1] - ay, corners[leaf, slot, 2, 2] - az
+    ux, uy, uz = (corners[leaf, slot, 1, 0] - ax, corners[leaf, slot, 1, 1] - ay, corners[leaf, slot, 1, 2] - az)
+    vx, vy, vz = (corners[leaf, slot, 2, 0] - ax, corners[leaf, slot, 2, 1] - ay, corners[leaf, slot, 2, 2] - az)
     px, py, pz = x - ax, y - ay, z - az
     uu, uv, vv = ux * ux + uy * uy + uz * uz, ux * vx + uy * vy + uz * vz, vx * vx + vy * vy + vz * vz
     up, vp = ux * px + uy * py + uz * pz, vx * px + vy * py + vz * pz

@@ -36,4 +36,6 @@ def read_calibration(path: Path) -> Calibration:
             f"{path} is not a MayaCam 2 camera file, which lists `image size`, `camera matrix`, `rotation` and "
             "`translation` with a point for decimals. Export it again from XMALab."
         ) from error
-    return Calibration(Camera(focal, intrinsic[:2, 2].copy()), (int(size[0]), int(size[1])), compose(rotation, translation))
+    return Calibration(
+        Camera(focal, intrinsic[:2, 2].copy()), (int(size[0]), int(size[1])), compose(rotation, translation)
+    )

@@ -73,7 +73,11 @@ def write_run(path: Path, run: Run, source_to_detector: float) -> None:
     tags = Dataset()
     tags.file_meta = FileMetaDataset()
     tags.file_meta.TransferSyntaxUID = ExplicitVRLittleEndian
-    tags.SOPClassUID, tags.Modality, tags.ImageType = XRayRadiofluoroscopicImageStorage, "RF", ["DERIVED", "PRIMARY", "SINGLE PLANE"]
+    tags.SOPClassUID, tags.Modality, tags.ImageType = (
+        XRayRadiofluoroscopicImageStorage,
+        "RF",
+        ["DERIVED", "PRIMARY", "SINGLE PLANE"],
+    )
     tags.StudyInstanceUID, tags.SeriesInstanceUID = generate_uid(), generate_uid()
     tags.PatientName, tags.PatientID = "Synthetic", "SYNTHETIC"
     tags.DistanceSourceToDetector, tags.DistanceSourceToPatient = f"{source_to_detector:g}", f"{run.depth:g}"

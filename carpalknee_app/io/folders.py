@@ -20,12 +20,16 @@ def read_knee_scans(folder: Path, progress: Progress = SILENT) -> tuple[KneeScan
             f"{folder} holds no knee scans. Give a folder with one folder per scan, "
             "each with meshes named femur, tibia and, if there is one, patella."
         )
-    return tuple(KneeScan(_name(scan), _read_bones(scan, STRUCTURES)) for scan in progress.over("Reading the scans", scans))
+    return tuple(
+        KneeScan(_name(scan), _read_bones(scan, STRUCTURES)) for scan in progress.over("Reading the scans", scans)
+    )
 
 
 def read_wrist_scan(folder: Path) -> WristScan:
     if missing := [name for name in BONES if name not in _bone_files(folder, BONES)]:
-        raise InputError(f"{folder} has no mesh of the {', '.join(missing)}. All ten bones are needed, each in a file named for it.")
+        raise InputError(
+            f"{folder} has no mesh of the {', '.join(missing)}. All ten bones are needed, each in a file named for it."
+        )
     return WristScan(_name(folder), _read_bones(folder, BONES))
 
 

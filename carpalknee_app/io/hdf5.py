@@ -19,7 +19,9 @@ def _write(group: h5py.Group, name: str, value: Any) -> None:
     if isinstance(value, np.ndarray):
         # Only images and tables of small numbers shrink enough to repay the time.
         compression = {"compression": "gzip", "compression_opts": 1} if value.itemsize <= 2 else {}
-        group.create_dataset(name, data=value, **({"fletcher32": True, **compression} if value.size and value.ndim else {}))
+        group.create_dataset(
+            name, data=value, **({"fletcher32": True, **compression} if value.size and value.ndim else {})
+        )
     elif dataclasses.is_dataclass(value):
         write_fields(group.create_group(name), value)
     elif isinstance(value, dict | tuple):

@@ -20,7 +20,19 @@ ALIASES = {
     "hamate": "ham hamatum",
 }
 # `femur_cartilage` names a bone, and is not one.
-OTHER_TISSUES = {"cartilage", "cart", "tendon", "ligament", "meniscus", "artery", "vein", "nerve", "muscle", "fat", "femoris"}
+OTHER_TISSUES = {
+    "cartilage",
+    "cart",
+    "tendon",
+    "ligament",
+    "meniscus",
+    "artery",
+    "vein",
+    "nerve",
+    "muscle",
+    "fat",
+    "femoris",
+}
 
 
 def structure_named(text: str, choices: Collection[str]) -> str | None:
@@ -31,5 +43,7 @@ def structure_named(text: str, choices: Collection[str]) -> str | None:
     if words & OTHER_TISSUES:
         return None
     # In `scaphoid_rad_dev` the whole name outranks what only looks like a short one.
-    found = [name for name in choices if name in words] or [name for name in choices if words & set(ALIASES[name].split())]
+    found = [name for name in choices if name in words] or [
+        name for name in choices if words & set(ALIASES[name].split())
+    ]
     return found[0] if len(found) == 1 else None

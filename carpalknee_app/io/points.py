@@ -28,7 +28,9 @@ def read_points(path: Path) -> ProbePoints:
         points.append([_number(f"{path}, line {line}", axis, cells[axis]) for axis in "xyz"])
         bone = structure_named(cells["bone"], BONES) if cells.get("bone") else ""
         if bone is None:
-            raise InputError(f"{path}, line {line}: `{cells['bone']}` is no bone. Write femur, tibia or patella, or nothing.")
+            raise InputError(
+                f"{path}, line {line}: `{cells['bone']}` is no bone. Write femur, tibia or patella, or nothing."
+            )
         bones.append(bone)
     return ProbePoints(np.array(points).reshape(-1, 3), tuple(bones))
 
@@ -38,15 +40,24 @@ def _table(path: Path, text: str) -> tuple[dict[str, int], list[tuple[int, list[
     for delimiter in ",;\t|":
         reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
         for headings in reader:
-            found = [(match[1].lower(), index) for index, cell in enumerate(headings) if (match := HEADING.fullmatch(cell))]
+            found = [
+                (match[1].lower(), index) for index, cell in enumerate(headings) if (match := HEADING.fullmatch(cell))
+            ]
             if not set("xyz") <= dict(found).keys():
                 continue
             if len(dict(found)) < len(found):
                 raise InputError(f"{path} has two columns with one heading. Keep one each of x, y, z and bone.")
-            rows = [(reader.line_num, row) for row in reader if "".join(row).strip() and row != headings and not row[0].startswith("#")]
+            rows = [
+                (reader.line_num, row)
+                for row in reader
+                if "".join(row).strip() and row != headings and not row[0].startswith("#")
+            ]
             for line, row in rows:
                 if "".join(row[len(headings) :]).strip():
-                    raise InputError(f"{path}, line {line} has more values than headings. With decimal commas, part the values by semicolons.")
+                    raise InputError(
+                        f"{path}, line {line} has more values than headings. "
+                        "With decimal commas, part the values by semicolons."
+                    )
             return dict(found), rows
     raise InputError(f"{path} has no row of headings x, y and z. Add one, and give the points in mm.")
 

@@ -48,7 +48,9 @@ def open_project(path: Path) -> Project:
             if file.attrs.get("format") != FORMAT:
                 raise InputError(f"{path} is another program's HDF5 file. Choose one that CarpalKnee saved.")
             if file.attrs["format_version"] > FORMAT_VERSION:
-                raise InputError(f"{path} was saved by a newer CarpalKnee ({file.attrs['written_by']}). Update to open it.")
+                raise InputError(
+                    f"{path} was saved by a newer CarpalKnee ({file.attrs['written_by']}). Update to open it."
+                )
             return read_fields(file, Project)
     except (OSError, KeyError, TypeError, ValueError, AttributeError, RuntimeError) as error:
         raise InputError(f"{path} is damaged and cannot be opened. Use a backup, or build it again.") from error

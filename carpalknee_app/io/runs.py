@@ -29,12 +29,16 @@ def read_run(path: Path, camera_file: Path | None = None) -> Run:
     existing_file(path)
     if needs_camera(path):
         if camera_file is None:
-            raise InputError(f"{path} holds no geometry, so nothing can be measured in it. Give its camera file (--camera).")
+            raise InputError(
+                f"{path} holds no geometry, so nothing can be measured in it. Give its camera file (--camera)."
+            )
         frames = _read_image(path)
         return Run(frames, *_calibrated(camera_file, path, frames.shape[1:]))
     tags = dicom.read_tags(path)
     _check_size(path, int(tags.get("NumberOfFrames") or 1), tags.Rows, tags.Columns)
-    geometry = _calibrated(camera_file, path, (tags.Rows, tags.Columns)) if camera_file else dicom.geometry_of(path, tags)
+    geometry = (
+        _calibrated(camera_file, path, (tags.Rows, tags.Columns)) if camera_file else dicom.geometry_of(path, tags)
+    )
     return Run(dicom.read_pixels(path, tags), *geometry, dicom.frame_time_of(tags), dicom.side_of(tags))
 
 
@@ -59,7 +63,9 @@ def _read_image(path: Path) -> Array:
         with Image.open(path) as image:
             _check_size(path, getattr(image, "n_frames", 1), image.height, image.width)
             grey = image.mode.startswith(("I", "F"))
-            frames = np.array([np.asarray(page if grey else page.convert("L")) for page in ImageSequence.Iterator(image)])
+            frames = np.array(
+                [np.asarray(page if grey else page.convert("L")) for page in ImageSequence.Iterator(image)]
+            )
     except (OSError, ValueError, Image.DecompressionBombError) as error:
         raise InputError(f"{path} could not be read as an image: it may be cut short. Export it again.") from error
     if not np.isfinite(frames).all():
@@ -71,5 +77,6 @@ def _check_size(path: Path, frames: int, rows: int, columns: int) -> None:
     if frames > MOST_FRAMES or frames * rows * columns > MOST_PIXELS or min(rows, columns) < SMALLEST_SIDE:
         raise InputError(
             f"{path} has {frames} frames of {columns} x {rows} pixels. A run may have up to {MOST_FRAMES} frames and "
-            f"{MOST_PIXELS:,} pixels in all, and needs {SMALLEST_SIDE} a side. Export the part that you need, at full size."
+            f"{MOST_PIXELS:,} pixels in all, and needs {SMALLEST_SIDE} a side. "
+            "Export the part that you need, at full size."
         )

@@ -65,7 +65,9 @@ class Enlargement:
             total += np.r_[rows @ patella, columns @ tibia]
             products += np.block([[patella.T * rows @ patella, across], [across.T, tibia.T * columns @ tibia]])
         mean = total / max(count, 1)
-        return GaussianModel.from_covariance(origin + mean, (products - count * np.outer(mean, mean)) / max(count - 1, 1))
+        return GaussianModel.from_covariance(
+            origin + mean, (products - count * np.outer(mean, mean)) / max(count - 1, 1)
+        )
 
 
 def enlarge(knee: Knee, parameters: Array, *, step: float = PAPER_STEP, progress: Progress = SILENT) -> Enlargement:
@@ -77,7 +79,9 @@ def enlarge(knee: Knee, parameters: Array, *, step: float = PAPER_STEP, progress
 
     def colliding(bone: str, poses: Array, other: str, other_poses: Array) -> Array:
         shares = np.array_split(poses, 8)
-        return np.vstack(fan_out(lambda share: collide(trees[bone], share, trees[other], other_poses), shares, progress))
+        return np.vstack(
+            fan_out(lambda share: collide(trees[bone], share, trees[other], other_poses), shares, progress)
+        )
 
     still = np.eye(4)[None]
     counts: Counter[str] = Counter()

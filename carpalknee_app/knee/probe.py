@@ -87,7 +87,7 @@ def _distances(knee: Knee, path: FlexionPath, unknowns: Array, points: Array, bo
     size = unknowns.shape[1]
     nudged = unknowns[:, None] + np.vstack([np.zeros(size), NUDGE * np.eye(size)])
     bones_from_femur = invert(path.poses_of(_coordinates(path, nudged)))
-    distances, jacobian = np.full((len(unknowns), len(points)), np.inf), np.zeros((len(unknowns), len(points), size))
+    distances, jacobian = (np.full((len(unknowns), len(points)), np.inf), np.zeros((len(unknowns), len(points), size)))
     if (unnamed := bones == "").any():
         distances[:, unnamed] = knee.surfaces["femur"].signed_distance(points[unnamed])
     for index, name in enumerate(knee.moving):

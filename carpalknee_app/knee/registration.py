@@ -39,7 +39,9 @@ def align_scans(
     )
     templates = {name: _target(name, template[name]) for name in ("femur", "tibia")}
     jobs = [(index, name) for index in range(len(scans)) for name in templates]
-    found = fan_out(lambda job: fit_template(templates[job[1]], targets[job[0]][job[1]]), jobs, progress, "Finding axes")
+    found = fan_out(
+        lambda job: fit_template(templates[job[1]], targets[job[0]][job[1]]), jobs, progress, "Finding axes"
+    )
     fits = [{name: found[jobs.index((index, name))] for name in templates} for index in range(len(scans))]
 
     order = np.argsort([_rough_flexion(fit) for fit in fits])
@@ -101,7 +103,9 @@ def _rough_flexion(fits: Mapping[str, Alignment]) -> Array:
     return euler_angles(femur.T @ tibia)[0]
 
 
-def _check_anatomy(scan: str, side: Side, bones: Bones, fits: Mapping[str, Alignment], template: Mapping[str, Mesh]) -> None:
+def _check_anatomy(
+    scan: str, side: Side, bones: Bones, fits: Mapping[str, Alignment], template: Mapping[str, Mesh]
+) -> None:
     """Refuse bones that are no femur and tibia, or that belong to the other side."""
     for name, fit in fits.items():
         if fit.distance > WORST_TEMPLATE_MISFIT:

@@ -2,10 +2,12 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import combinations
 
 import numpy as np
 
 from carpalknee_app.arrays import Array
+from carpalknee_app.geometry.collision import collide
 from carpalknee_app.geometry.mesh import Mesh
 from carpalknee_app.geometry.surface import Surface
 from carpalknee_app.geometry.transforms import Side
@@ -58,6 +60,15 @@ class Knee:
     def flexion_of(self, poses: Array) -> Array:
         axes = self.bone_axes[TIBIA]
         return euler_angles(poses[..., TIBIA, :3, :3] @ axes)[..., 0] - euler_angles(axes)[0]
+
+    def collisions(self, poses: Array) -> list[tuple[str, str]]:
+        """The pairs of bones that overlap at (B, 4, 4) poses."""
+        placed = {name: pose[None] for name, pose in zip(self.bones, [np.eye(4), *poses], strict=True)}
+        return [
+            (one, other)
+            for one, other in combinations(self.bones, 2)
+            if collide(self.surfaces[one].tree, placed[one], self.surfaces[other].tree, placed[other]).item()
+        ]
 
     def in_reference_scan(self, poses: Array) -> Array:
         """Poses as they act in the reference scan's own coordinates, on the patient's own side."""

@@ -66,7 +66,8 @@ def simulate_run(
 
     def expose(frame: int) -> Array:
         solid, core = (
-            path_lengths(meshes, poses[frame, carriers], camera, (size, size)) for meshes in ([part[1] for part in parts], cores)
+            path_lengths(meshes, poses[frame, carriers], camera, (size, size))
+            for meshes in ([part[1] for part in parts], cores)
         )
         attenuation = CORTEX * (solid - core) + SPONGY * core + FLESH * _flesh(solid, pixel)
         light = ndimage.gaussian_filter(np.exp(-attenuation), BLUR / pixel) + SCATTER

@@ -36,7 +36,9 @@ def knee_poses(flexion_deg: float, twist_deg: float = 0.0) -> dict[str, Array]:
     motion = anatomy("knee")["motion"]
     poses = {"femur": np.eye(4)}
     for name in ("patella", "tibia"):
-        curve = CubicSpline(motion["flexion"], np.hstack([motion[name]["turn"], motion[name]["shift"]]), bc_type="natural")
+        curve = CubicSpline(
+            motion["flexion"], np.hstack([motion[name]["turn"], motion[name]["shift"]]), bc_type="natural"
+        )
         turns, shifts = np.split(curve(flexion_deg), 2)
         poses[name] = compose(rotation_matrices(np.radians(turns)), shifts)
     poses["tibia"] = poses["tibia"] @ turn(np.radians([0, 0, twist_deg]), np.array([0, -8.0, 0]))
@@ -50,7 +52,9 @@ def knee_scan(
     scan_from_femur = compose(rotation_matrices(rng.normal(0, 0.2, 3)), rng.normal(0, 40, 3)) @ mirror_if_left(side)
     poses = knee_poses(flexion_deg, twist_deg)
     meshes = {
-        name: knee_bone(name, reach=rng.uniform(64, 76), spacing=rng.uniform(1.2, 1.5)).moved(scan_from_femur @ poses[name])
+        name: knee_bone(name, reach=rng.uniform(64, 76), spacing=rng.uniform(1.2, 1.5)).moved(
+            scan_from_femur @ poses[name]
+        )
         for name in BONES
     }
     name = f"flexion-{flexion_deg:02.0f}" + (f"-twist{twist_deg:+.0f}" if twist_deg else "")

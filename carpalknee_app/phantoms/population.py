@@ -9,14 +9,20 @@ from carpalknee_app.arrays import Array
 from carpalknee_app.geometry.mesh import Mesh
 from carpalknee_app.geometry.transforms import compose, invert, rotation_matrices, shift
 from carpalknee_app.phantoms.wrist import JOINT_SPACE, sculpted_bone, wrist_from_anatomy, wrist_template
-from carpalknee_app.wrist.bones import BONES, FOREARM, LUNATE, RADIUS, SCAPHOID, Subject, Wrist, WristScan, bone_mesh
+from carpalknee_app.wrist.bones import BONES, LUNATE, RADIUS, SCAPHOID, Subject, Wrist, WristScan, bone_mesh
 from carpalknee_app.wrist.joints import CLOSED, PAIRS, Joints
 from carpalknee_app.wrist.kinematics import move
 from carpalknee_app.wrist.model import TrainingWrist, WristModel, model_of
 from carpalknee_app.xray.body import Body
 
 # The paper's five poses, in degrees of flexion, ulnar deviation and forearm rotation.
-PAPER_POSES = {"neutral": (0, 0, 0), "flexed": (40, 0, 0), "extended": (-40, 0, 0), "radial": (0, -15, 0), "ulnar": (0, 28, 0)}
+PAPER_POSES = {
+    "neutral": (0, 0, 0),
+    "flexed": (40, 0, 0),
+    "extended": (-40, 0, 0),
+    "radial": (0, -15, 0),
+    "ulnar": (0, 28, 0),
+}
 MODEL_SEEDS = range(1000, 1016)  # apart from the small seeds of the demo and the tests
 
 SIZE_SCATTER, PROPORTION_SCATTER = 0.06, 0.035
@@ -66,9 +72,11 @@ class SyntheticWrist:
     def poses(self, angles: Array) -> Array:
         """(N, 10, 4, 4) poses at (N, 3) angles, with the bones eased until they ride on their joint surfaces."""
         shapes = self.neutral.shapes
-        joints, bodies = Joints(shapes), [Body(bone_mesh(shape), np.zeros((0, *shape.shape))) for shape in shapes]
+        joints, bodies = (Joints(shapes), [Body(bone_mesh(shape), np.zeros((0, *shape.shape))) for shape in shapes])
         opening = self.dissociation * np.clip(0.5 + angles[:, 1] / np.radians(50), 0.2, 1)
-        return np.array([_eased(joints, bodies, *each) for each in zip(move(self.neutral.poses, angles), opening, strict=True)])
+        return np.array(
+            [_eased(joints, bodies, *each) for each in zip(move(self.neutral.poses, angles), opening, strict=True)]
+        )
 
     def subject(self, names: tuple[str, ...] = tuple(PAPER_POSES)) -> Subject:
         """Its scans in some of the paper's poses, each in its own scanner frame."""
@@ -85,11 +93,15 @@ def _eased(joints: Joints, bodies: list[Body], poses: Array, opening: float) -> 
     wanted[SCAPHOLUNATE] += opening
     held = np.arange(len(PAIRS)) < len(CLOSED)
     held[SCAPHOLUNATE] = True
-    stiffness = np.tile([1, 1, 1, 150, 150, 150], len(BONES)) * np.repeat(np.where(np.arange(len(BONES)) == RADIUS, 1e6, 0.5), 6)
+    stiffness = np.tile([1, 1, 1, 150, 150, 150], len(BONES)) * np.repeat(
+        np.where(np.arange(len(BONES)) == RADIUS, 1e6, 0.5), 6
+    )
     for _ in range(6):
         widths, rows = joints.widths(bodies, poses)
         weights = np.where(widths < wanted - 0.3, 10.0, held * 0.5)
-        step = np.linalg.solve(rows.T * weights @ rows + np.diag(stiffness), weights * (wanted - widths) @ rows).reshape(-1, 6)
+        step = np.linalg.solve(
+            rows.T * weights @ rows + np.diag(stiffness), weights * (wanted - widths) @ rows
+        ).reshape(-1, 6)
         poses = poses @ compose(rotation_matrices(step[:, 3:]), step[:, :3])
     return invert(poses[RADIUS]) @ poses
 
@@ -101,5 +113,5 @@ def built_in_model() -> WristModel:
     for seed in MODEL_SEEDS:
         wrist = SyntheticWrist(seed)
         shapes, poses = wrist.neutral.shapes, wrist.poses(np.radians(list(PAPER_POSES.values())))
-        wrists.append(TrainingWrist(f"synthetic-{seed}", tuple(PAPER_POSES), shapes, poses, shapes[FOREARM, :, 2].max(1)))
+        wrists.append(TrainingWrist(f"synthetic-{seed}", tuple(PAPER_POSES), shapes, poses))
     return model_of(wrists, synthetic=True)

@@ -30,7 +30,9 @@ def draw_bones(axes: Axes, meshes: dict[str, Mesh], view: Array) -> None:
         colours.append(np.outer(0.35 + 0.65 * (normals[facing] @ LIGHT).clip(0, 1), to_rgb(BONE_COLOURS[name])))
     triangles = np.concatenate(corners)
     order = np.argsort(triangles[..., 2].sum(1))
-    painted = PolyCollection(triangles[order, :, :2], facecolors=np.concatenate(colours)[order], antialiaseds=False, linewidths=0)
+    painted = PolyCollection(
+        list(triangles[order, :, :2]), facecolors=np.concatenate(colours)[order], antialiaseds=False, linewidths=0
+    )
     painted.set_rasterized(True)
     axes.add_collection(painted)
     axes.autoscale()
@@ -60,7 +62,11 @@ def knee_picture(model: KneeModel, title: str) -> Figure:
     panels = figure.subplots(1, 4, sharex=True, sharey=True)
     for axes, flexion in zip(panels, np.linspace(0, knee.flexions.max(), 4), strict=True):
         poses = mirror_if_left(knee.side) @ np.concatenate([[np.eye(4)], model.path.predict(flexion).poses])
-        draw_bones(axes, {name: mesh.moved(pose) for (name, mesh), pose in zip(knee.bones.items(), poses, strict=True)}, FROM_PATIENTS_LEFT)
+        draw_bones(
+            axes,
+            {name: mesh.moved(pose) for (name, mesh), pose in zip(knee.bones.items(), poses, strict=True)},
+            FROM_PATIENTS_LEFT,
+        )
         axes.set_title(f"{np.degrees(flexion):.0f}° of flexion")
     return figure
 

@@ -18,7 +18,8 @@ def describe_knee(model: KneeModel) -> str:
     angles = ", ".join(f"{abs(angle):.0f}" for angle in np.degrees(knee.flexions))
     return (
         f"{knee.side.capitalize()} knee at {angles} degrees of flexion, counted from {knee.scan_names[0]}. "
-        f"Kept {counts['kept']:,} of {counts['tested']:,} poses, which give {counted(len(model.enlarged.variances), 'mode')}."
+        f"Kept {counts['kept']:,} of {counts['tested']:,} poses, "
+        f"which give {counted(len(model.enlarged.variances), 'mode')}."
     )
 
 
@@ -33,13 +34,18 @@ def describe_wrist_model(model: WristModel) -> str:
 def describe_run(run: Run) -> str:
     frames, rows, columns = run.frames.shape
     side = f", {run.side} side" if run.side else ""
-    return f"{counted(frames, 'frame')} of {columns} x {rows} pixels, about {run.depth / run.camera.focal[0]:.2f} mm each at the bones{side}."
+    pixel = run.depth / run.camera.focal[0]
+    return f"{counted(frames, 'frame')} of {columns} x {rows} pixels, about {pixel:.2f} mm each at the bones{side}."
 
 
 def describe_fit(fit: WristFit) -> str:
     source = "the patient's own bones" if fit.own_bones else "the model's bones"
     narrowest, widest = np.nanmin(fit.gaps), np.nanmax(fit.gaps)
-    gap = f"{widest:.1f} mm" if fit.fitted.sum() == 1 else f"{narrowest:.1f} to {widest:.1f} mm, widest in frame {np.nanargmax(fit.gaps)}"
+    gap = (
+        f"{widest:.1f} mm"
+        if fit.fitted.sum() == 1
+        else f"{narrowest:.1f} to {widest:.1f} mm, widest in frame {np.nanargmax(fit.gaps)}"
+    )
     return (
         f"{fit.side.capitalize()} wrist: {source} match {fit.fitted.sum()} of {counted(len(fit.fitted), 'frame')}. "
         f"Scapholunate gap (nearest points): {gap}."

@@ -18,7 +18,7 @@ def fit_columns(fit: WristFit, run: Run) -> dict[str, list[float | None]]:
 
     frames = np.arange(len(fit.poses))
     return {
-        "frame": frames.tolist(),
+        "frame": [*range(len(frames))],
         "time_s": known(frames * (run.frame_time or np.nan)),
         "correlation": known(fit.correlations),
         "ulnar_deviation_deg": known(np.degrees(fit.deviations)),

@@ -40,7 +40,9 @@ def build_knee(project: Project, side: Side, *, step: float = PAPER_STEP, progre
     """Align the scans, enlarge their poses by `step` standard deviations, and build the models."""
     if not 0 < step <= 10:
         raise InputError(f"The enlargement's step is {step:g} standard deviations. Give more than 0, and at most 10.")
-    return replace(project, knee_model=build_model(project.knee_scans, side, knee_template(), step=step, progress=progress))
+    return replace(
+        project, knee_model=build_model(project.knee_scans, side, knee_template(), step=step, progress=progress)
+    )
 
 
 def knee_model_of(project: Project) -> KneeModel:
@@ -60,7 +62,9 @@ def pose_of_scan(model: KneeModel, name: str) -> KneePose:
 
 def pose_at_flexion(model: KneeModel, flexion_deg: float) -> KneePose:
     if not FLEXION_LIMITS[0] <= flexion_deg <= FLEXION_LIMITS[1]:
-        raise InputError(f"No knee flexes to {flexion_deg:g} degrees. Give {FLEXION_LIMITS[0]:g} to {FLEXION_LIMITS[1]:g}.")
+        raise InputError(
+            f"No knee flexes to {flexion_deg:g} degrees. Give {FLEXION_LIMITS[0]:g} to {FLEXION_LIMITS[1]:g}."
+        )
     return _predicted(model, model.path.predict(np.radians(flexion_deg)))
 
 

@@ -48,7 +48,9 @@ def load_own_bones(project: Project, folder: Path) -> Project:
     return replace(project, own_bones=read_wrist_scan(folder), wrist_fit=None)
 
 
-def fit_wrist(project: Project, radius_at: Sequence[float], side: Side | None = None, progress: Progress = SILENT) -> Project:
+def fit_wrist(
+    project: Project, radius_at: Sequence[float], side: Side | None = None, progress: Progress = SILENT
+) -> Project:
     """Fit the project's model, or else the built-in one, to its run. `radius_at` is a column and a row."""
     if project.run is None:
         raise InputError("There is no run to fit. Load one first.")
@@ -58,6 +60,12 @@ def fit_wrist(project: Project, radius_at: Sequence[float], side: Side | None = 
     progress.report("Preparing the model")
     model = project.wrist_model or built_in_model()
     fit = fit_run(
-        project.run, model, wrist_template(), side=side, radius_at=np.array(radius_at), own_bones=project.own_bones, progress=progress
+        project.run,
+        model,
+        wrist_template(),
+        side=side,
+        radius_at=np.array(radius_at),
+        own_bones=project.own_bones,
+        progress=progress,
     )
     return replace(project, wrist_model=model, wrist_fit=fit)

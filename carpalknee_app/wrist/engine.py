@@ -143,7 +143,9 @@ class Engine:
         pull[:STATE_SIZE] = twists.T @ pull[:STATE_SIZE]
         return Evidence(precision / OVERSTEP, pull), comparison.correlation
 
-    def _stepped(self, estimate: Estimate, found: Sequence[Evidence], size: int, after: tuple[int, Array] | None) -> Estimate:
+    def _stepped(
+        self, estimate: Estimate, found: Sequence[Evidence], size: int, after: tuple[int, Array] | None
+    ) -> Estimate:
         """Add the priors to the frames' evidence, and solve. The first `size` shared unknowns may change."""
         states, person, count = estimate.states, estimate.person, len(found)
         own = np.array([each.precision[:STATE_SIZE, :STATE_SIZE] for each in found])

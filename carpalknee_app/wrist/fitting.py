@@ -21,7 +21,7 @@ from carpalknee_app.wrist.registration import register_subject
 from carpalknee_app.wrist.tracking import track
 from carpalknee_app.xray.run import Run
 
-LEAST_CORRELATION = 0.4
+LEAST_CORRELATION = 0.42  # fits to other body parts and to noise reach 0.35; a wrist at low dose gives 0.5
 
 
 @dataclass(frozen=True, eq=False)

@@ -21,7 +21,12 @@ CLOSED = (
     (bones.PISIFORM, bones.TRIQUETRUM), (bones.TRAPEZOID, bones.TRAPEZIUM), (bones.TRAPEZOID, bones.CAPITATE),
     (bones.HAMATE, bones.CAPITATE),
 )  # fmt: skip
-FREE = ((bones.SCAPHOID, bones.LUNATE), (bones.LUNATE, bones.HAMATE), (bones.LUNATE, bones.ULNA), (bones.TRIQUETRUM, bones.ULNA))
+FREE = (
+    (bones.SCAPHOID, bones.LUNATE),
+    (bones.LUNATE, bones.HAMATE),
+    (bones.LUNATE, bones.ULNA),
+    (bones.TRIQUETRUM, bones.ULNA),
+)
 PAIRS = np.array(CLOSED + FREE)
 
 # In mm. Bones segmented from CT overlap a little, so even touching is only unlikely.
@@ -41,13 +46,17 @@ class Joints:
         for nearest, shape, corner in zip(self._nearest, shapes, self._corners, strict=True):
             nearest[:] = -1
             nearest[*np.rint((shape - corner) / CELL).astype(int).T] = np.arange(len(shape))
-            nearest[:] = nearest[*ndimage.distance_transform_edt(nearest < 0, return_distances=False, return_indices=True)]
+            nearest[:] = nearest[
+                *ndimage.distance_transform_edt(nearest < 0, return_distances=False, return_indices=True)
+            ]
 
     def widths(self, bodies: Sequence[Body], poses: Array, *, shapes: bool = False) -> tuple[Array, Array]:
         """The width of each of `PAIRS`, and its derivatives by the same parameters as the image term's."""
         size = 6 + (len(bodies[0].modes) if shapes else 0)
         jacobian, widths = np.zeros((len(PAIRS), len(bodies), size)), np.full(len(PAIRS), USUAL_WIDTH)
-        for pair, ((one, other), other_from_one) in enumerate(zip(PAIRS, invert(poses[PAIRS[:, 1]]) @ poses[PAIRS[:, 0]], strict=True)):
+        for pair, ((one, other), other_from_one) in enumerate(
+            zip(PAIRS, invert(poses[PAIRS[:, 1]]) @ poses[PAIRS[:, 0]], strict=True)
+        ):
             first, second = bodies[one], bodies[other]
             widths[pair] = _width(
                 first.mesh.points, first.modes, second.mesh.points, second.mesh.point_normals, second.modes,
@@ -103,7 +112,9 @@ def _width(
             slopes[axis] += normal[axis]
             slopes[3 + axis] += points[point, j] * normal[k] - points[point, k] * normal[j]
             other_slopes[axis] -= share * other_normals[partner, axis]
-            other_slopes[3 + axis] -= share * (moved[point, j] * other_normals[partner, k] - moved[point, k] * other_normals[partner, j])
+            other_slopes[3 + axis] -= share * (
+                moved[point, j] * other_normals[partner, k] - moved[point, k] * other_normals[partner, j]
+            )
             for mode in range(len(slopes) - 6):
                 slopes[6 + mode] += modes[mode, point, axis] * normal[axis]
                 other_slopes[6 + mode] -= share * other_modes[mode, partner, axis] * other_normals[partner, axis]

@@ -28,7 +28,6 @@ class WristModel:
     scan_names: tuple[str, ...]
     scan_subjects: Array  # (N,): each scan's subject
     scan_poses: Array  # (N, 10, 4, 4)
-    shaft_ends: Array  # (2,): past this z of the radius and the ulna, their shapes are the template's guess
     synthetic: bool
 
     @property
@@ -46,7 +45,6 @@ class TrainingWrist:
     scan_names: tuple[str, ...]
     shapes: Array  # (10, 1002, 3)
     poses: Array  # (N, 10, 4, 4)
-    shaft_ends: Array
 
 
 def train_model(cohort: Sequence[Subject], template: Wrist, progress: Progress = SILENT) -> WristModel:
@@ -54,7 +52,7 @@ def train_model(cohort: Sequence[Subject], template: Wrist, progress: Progress =
     for subject in progress.over("Finding corresponding points", cohort):
         found = register_subject(subject, template, progress)
         names = tuple(scan.name for scan in subject.scans)
-        wrists.append(TrainingWrist(subject.name, names, found.shapes, found.poses, found.shaft_ends))
+        wrists.append(TrainingWrist(subject.name, names, found.shapes, found.poses))
     return model_of(wrists, synthetic=False)
 
 
@@ -70,6 +68,5 @@ def model_of(wrists: Sequence[TrainingWrist], *, synthetic: bool) -> WristModel:
         scan_names=tuple(name for wrist in wrists for name in wrist.scan_names),
         scan_subjects=np.repeat(np.arange(len(wrists)), [len(wrist.poses) for wrist in wrists]),
         scan_poses=poses,
-        shaft_ends=np.median([scale * wrist.shaft_ends for wrist, scale in scaled], axis=0),
         synthetic=synthetic,
     )

@@ -14,7 +14,19 @@ from carpalknee_app.arrays import Array
 from carpalknee_app.geometry.transforms import cross_matrices
 from carpalknee_app.stats.gaussian import GaussianModel
 from carpalknee_app.threads import fan_out
-from carpalknee_app.wrist.bones import BONES, CARPALS, DISTAL_ROW, LUNATE, PISIFORM, PROXIMAL_ROW, SCAPHOID, TRIQUETRUM, ULNA, bone_mesh
+from carpalknee_app.wrist.bones import (
+    BONES,
+    CARPALS,
+    DISTAL_ROW,
+    LUNATE,
+    PISIFORM,
+    PROXIMAL_ROW,
+    RADIUS,
+    SCAPHOID,
+    TRIQUETRUM,
+    ULNA,
+    bone_mesh,
+)
 from carpalknee_app.wrist.kinematics import move, to_neutral, to_poses, to_vectors
 from carpalknee_app.wrist.model import WristModel
 from carpalknee_app.wrist.registration import RegisteredSubject
@@ -56,7 +68,7 @@ class Prior:
     shared: Array  # covariance of the 54 + 10 K shared unknowns
     motion: Array  # (54, 54) covariance of a frame's pose about the person's
     step: Array  # (54, 54) covariance of its change from one frame to the next
-    shaft_end: float
+    shaft_end: float  # the radius's z up to which its shape is known, or can be fitted
 
     def shapes_at(self, shared: Array) -> Array:
         coefficients = shared[POSE_SIZE:].reshape(self.modes.shape[:2])
@@ -71,7 +83,9 @@ def population_prior(model: WristModel) -> Prior:
     trained = model.shape.truncate(PAPER_SHAPE_MODES).factors.reshape(-1, *shapes.shape)
     # Growth moves the bones apart as it enlarges them, so it is one mode of both pose and shape.
     global_modes = np.concatenate([SIZE * shapes[None], trained])
-    modes, mixes, own_variances = zip(*fan_out(lambda b: _bone_modes(shapes[b], global_modes[:, b]), range(len(BONES))), strict=True)
+    modes, mixes, own_variances = zip(
+        *fan_out(lambda b: _bone_modes(shapes[b], global_modes[:, b]), range(len(BONES))), strict=True
+    )
     pose_modes = np.zeros((len(global_modes), POSE_SIZE))
     pose_modes[0] = SIZE * (pose.reshape(-1, 6) * [1, 1, 1, 0, 0, 0]).ravel()
     factors = np.hstack([pose_modes, *mixes])
@@ -79,7 +93,7 @@ def population_prior(model: WristModel) -> Prior:
     between = _scatter(pose, BETWEEN_PEOPLE) + _trust(len(people)) * GaussianModel.from_samples(people).covariance
     between += _forearm_rotation() + _dissociation()
     shared = factors.T @ factors + block_diag(between, *own_variances)
-    return Prior(shapes, np.array(modes), pose, shared, *_motion(model, pose), float(model.shaft_ends[0]))
+    return Prior(shapes, np.array(modes), pose, shared, *_motion(model, pose), float(shapes[RADIUS, :, 2].max()))
 
 
 def patient_prior(model: WristModel, patient: RegisteredSubject) -> Prior:
@@ -152,7 +166,9 @@ def _dissociation() -> Array:
     """With its ligament torn the scaphoid parts from the lunate, and flexes while the lunate extends."""
     parting = _single_mode({SCAPHOID: (-1.2, 0, 0, 0, 0, 0)})
     parting += _single_mode(dict.fromkeys((LUNATE, TRIQUETRUM, PISIFORM), (1.2, 0, 0, 0, 0, 0)))
-    return parting + _single_mode({SCAPHOID: (0, 0, 0, -8, 0, 0), LUNATE: (0, 0, 0, 8, 0, 0), TRIQUETRUM: (0, 0, 0, 4, 0, 0)})
+    return parting + _single_mode(
+        {SCAPHOID: (0, 0, 0, -8, 0, 0), LUNATE: (0, 0, 0, 8, 0, 0), TRIQUETRUM: (0, 0, 0, 4, 0, 0)}
+    )
 
 
 def _bone_modes(shape: Array, global_modes: Array) -> tuple[Array, Array, Array]:
@@ -174,4 +190,4 @@ def _bone_modes(shape: Array, global_modes: Array) -> tuple[Array, Array, Array]
     basis = GaussianModel.from_factors(np.zeros(shape.size), weighted).modes[:MODES_PER_BONE]
     unit = np.sqrt(len(shape))  # so that a coefficient is the mm that the surface moves
     own = local @ basis.T / unit
-    return unit * basis.reshape(-1, *shape.shape), flat @ basis.T / unit, own.T @ own + 1e-6 * np.eye(len(basis))
+    return (unit * basis.reshape(-1, *shape.shape), flat @ basis.T / unit, own.T @ own + 1e-6 * np.eye(len(basis)))

@@ -23,7 +23,18 @@ from carpalknee_app.geometry.transforms import (
 )
 from carpalknee_app.progress import SILENT, Progress
 from carpalknee_app.threads import fan_out
-from carpalknee_app.wrist.bones import BONES, CARPALS, FOREARM, PISIFORM, RADIUS, ULNA, Subject, Wrist, WristScan, bone_mesh
+from carpalknee_app.wrist.bones import (
+    BONES,
+    CARPALS,
+    FOREARM,
+    PISIFORM,
+    RADIUS,
+    ULNA,
+    Subject,
+    Wrist,
+    WristScan,
+    bone_mesh,
+)
 from carpalknee_app.wrist.correspondence import deform
 from carpalknee_app.wrist.kinematics import move
 
@@ -140,7 +151,9 @@ def _correspond(bone: int, template: Wrist, scan: _Scan) -> tuple[Array, Array]:
     starts = _starts(bone, scan.guesses[bone])
     # The pisiform is too round for its shape to say which way it faces, so it keeps the guess.
     rounds = ((200, 2, 1),) if bone == PISIFORM else ROUNDS
-    aligned = align(_source(shape, end), target, starts[:1] if bone == PISIFORM else starts, scaling=True, rounds=rounds)
+    aligned = align(
+        _source(shape, end), target, starts[:1] if bone == PISIFORM else starts, scaling=True, rounds=rounds
+    )
     points = deform(apply(aligned.target_from_source, shape), target, loose=shape[:, 2] > end - RIM)
     scan_from_bone = compose(best_fit(shape, points)[:3, :3], bone_mesh(points).centroid)
     return apply(invert(scan_from_bone), points), scan_from_bone

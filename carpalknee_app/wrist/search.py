@@ -56,15 +56,20 @@ def find_wrist(engine: Engine, person: Person, frame: int, click: Array, count: 
             found.append((abs(score[best]), Estimate(view, person, np.array([frame]), state[None], np.zeros(1))))
         return found
 
-    ranked = sorted((peak for some in fan_out(peaks, product(ROTATIONS, zooms), engine.progress) for peak in some), key=lambda peak: -peak[0])
+    ranked = sorted(
+        (peak for some in fan_out(peaks, product(ROTATIONS, zooms), engine.progress) for peak in some),
+        key=lambda peak: -peak[0],
+    )
     return [estimate for _, estimate in ranked[:count]]
 
 
 def _template(depth: float, person: Person, facing: Array, pose: Array, size: int) -> Array:
     """The wrist's band, of unit norm, rolled so that the radius is at the first pixel."""
     poses = compose(facing, np.array([0, 0, depth])) @ pose
-    hidden = apply(poses[RADIUS], np.array([0, 0, person.shapes[RADIUS, :, 2].max() - CUT_MARGIN])), facing[:, 2]
-    grid = Grid(Camera(np.full(2, depth / PIXEL), np.zeros(2) + size // 2), PIXEL, np.ones((size, size), np.float32), hidden)
+    hidden = (apply(poses[RADIUS], np.array([0, 0, person.shapes[RADIUS, :, 2].max() - CUT_MARGIN])), facing[:, 2])
+    grid = Grid(
+        Camera(np.full(2, depth / PIXEL), np.zeros(2) + size // 2), PIXEL, np.ones((size, size), np.float32), hidden
+    )
     detail, weights = grid.projected(person.bodies, poses)
     template = weights * detail / contrast(detail, weights)
     return fft.ifftshift(template / np.linalg.norm(template))

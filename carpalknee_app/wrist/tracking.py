@@ -42,7 +42,12 @@ def _best(estimates: list[Estimate], count: int) -> list[Estimate]:
 
 
 def _only(estimate: Estimate, indices: Array) -> Estimate:
-    return replace(estimate, frames=estimate.frames[indices], states=estimate.states[indices], correlations=estimate.correlations[indices])
+    return replace(
+        estimate,
+        frames=estimate.frames[indices],
+        states=estimate.states[indices],
+        correlations=estimate.correlations[indices],
+    )
 
 
 def _settled(engine: Engine, estimate: Estimate) -> Estimate:

@@ -5,7 +5,9 @@ import numpy as np
 from carpalknee_app.arrays import Array
 
 
-def solve_chain(own: Array, links: Array, cross: Array, shared: Array, pulls: Array, shared_pull: Array) -> tuple[Array, Array]:
+def solve_chain(
+    own: Array, links: Array, cross: Array, shared: Array, pulls: Array, shared_pull: Array
+) -> tuple[Array, Array]:
     """The (F, n) steps of the frames and the (s,) shared step, in time that grows in step with F.
 
     The matrix has (F, n, n) blocks `own` down its diagonal, minus the (F - 1, n, n) symmetric `links` beside

@@ -36,7 +36,10 @@ class Comparison:
         self._contrasts = contrast(details, self._weights)
         self.seen, self.expected = details / self._contrasts
 
-        products = [float((self._weights * a * b).sum()) for a, b in ((self.seen, self.expected), (self.seen, self.seen), (self.expected, self.expected))]
+        products = [
+            float((self._weights * a * b).sum())
+            for a, b in ((self.seen, self.expected), (self.seen, self.seen), (self.expected, self.expected))
+        ]
         self.correlation = products[0] / np.sqrt(products[1] * products[2] + 1e-12)
 
     def evidence(self, *, shapes: bool) -> Evidence:

@@ -27,7 +27,9 @@ def add_depths(image: Array, points: Array, triangles: Array, density: float, po
     _rasterise(image, _to_pixels(points, _projection(pose, camera)), triangles, density)
 
 
-def splat(points: Array, values: Array, pose: Array, camera: Camera, shape: tuple[int, int], margin: int) -> tuple[Array, int, int]:
+def splat(
+    points: Array, values: Array, pose: Array, camera: Camera, shape: tuple[int, int], margin: int
+) -> tuple[Array, int, int]:
     """The image of (N, C) volumes in mm^3 placed at points: a (C, rows, columns) patch, and its first row and column.
 
     If a surface moves outwards at some speed, its projection changes as the splat of area times speed.
@@ -81,7 +83,7 @@ def _rasterise(image: Array, pixels: Array, triangles: Array, density: float) ->
         aw, to_b, to_c = pixels[a, 2], pixels[b, 2] - pixels[a, 2], pixels[c, 2] - pixels[a, 2]
         per_column = (to_b * (cy - ay) - to_c * (by - ay)) / area
         per_row = (to_c * (bx - ax) - to_b * (cx - ax)) / area
-        long_slope, upper_slope, lower_slope = (cx - ax) / (cy - ay), (bx - ax) / (by - ay), (cx - bx) / (cy - by)
+        long_slope, upper_slope, lower_slope = ((cx - ax) / (cy - ay), (bx - ax) / (by - ay), (cx - bx) / (cy - by))
         for row in range(first_row, end_row):
             long_x = ax + (row - ay) * long_slope
             short_x = ax + (row - ay) * upper_slope if row < by else bx + (row - by) * lower_slope
@@ -95,7 +97,9 @@ def _rasterise(image: Array, pixels: Array, triangles: Array, density: float) ->
 
 
 @kernel
-def _splat(pixels: Array, values: Array, focal_squared: float, rows: int, columns: int, margin: int) -> tuple[Array, int, int]:
+def _splat(
+    pixels: Array, values: Array, focal_squared: float, rows: int, columns: int, margin: int
+) -> tuple[Array, int, int]:
     left, top, right, bottom = np.inf, np.inf, -np.inf, -np.inf
     for index in range(len(pixels)):
         left, right = min(left, pixels[index, 0]), max(right, pixels[index, 0])

@@ -1,0 +1,99 @@
+"""An X-ray frame with outlines over it, to zoom, pan and click."""
+
+import numpy as np
+from PySide6.QtCore import QPoint, QPointF, QRectF, Qt, Signal
+from PySide6.QtGui import QColor, QImage, QMouseEvent, QPainter, QPaintEvent, QPen, QPolygonF, QTransform, QWheelEvent
+from PySide6.QtWidgets import QApplication, QWidget
+
+from carpalknee_app.arrays import Array
+from carpalknee_app.report.colours import BONE_COLOURS
+
+
+class ImageView(QWidget):
+    """Its coordinates are the camera's columns and rows, with pixel centres at whole numbers."""
+
+    clicked = Signal(float, float)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setMinimumSize(240, 240)
+        self.setCursor(Qt.CursorShape.CrossCursor)
+        self._image = QImage()
+        self.outlines: dict[str, list[QPolygonF]] = {}
+        self._marker: QPointF | None = None
+        self._region = QRectF(0, 0, 1, 1)
+        self._pressed_at = self._dragged_to = QPointF()
+
+    def show_frame(
+        self, grey: Array | None, outlines: dict[str, list[Array]], marker: tuple[float, float] | None
+    ) -> None:
+        """`grey` is a (rows, columns) image of bytes."""
+        self._image = QImage()
+        if grey is not None:
+            grey = np.ascontiguousarray(grey)
+            self._image = QImage(
+                grey.data, grey.shape[1], grey.shape[0], grey.strides[0], QImage.Format.Format_Grayscale8
+            ).copy()
+        self.outlines = {
+            name: [QPolygonF([QPointF(*point) for point in line[::2].tolist()]) for line in lines]
+            for name, lines in outlines.items()
+        }
+        self._marker = QPointF(*marker) if marker else None
+        self.update()
+
+    def look_at(self, low: Array, high: Array) -> None:
+        """Fill the view with the box between two corners."""
+        self._region = QRectF(QPointF(*low), QPointF(*high))
+        self.update()
+
+    def to_widget(self, column: float, row: float) -> QPoint:
+        return self._transform().map(QPointF(column, row)).toPoint()
+
+    def _transform(self) -> QTransform:
+        zoom = min(self.width() / self._region.width(), self.height() / self._region.height())
+        centre = self._region.center()
+        return QTransform(zoom, 0, 0, zoom, self.width() / 2 - zoom * centre.x(), self.height() / 2 - zoom * centre.y())
+
+    def _to_image(self, position: QPointF) -> QPointF:
+        return self._transform().inverted()[0].map(position)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            painter.fillRect(self.rect(), Qt.GlobalColor.black)
+            painter.setRenderHints(QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform)
+            painter.setTransform(self._transform())
+            painter.drawImage(QPointF(-0.5, -0.5), self._image)
+            for name, lines in self.outlines.items():
+                painter.setPen(_pen(BONE_COLOURS[name]))
+                for line in lines:
+                    painter.drawPolygon(line)
+            if self._marker is not None:
+                painter.resetTransform()
+                painter.setPen(_pen("#E0243C"))
+                painter.drawEllipse(self._transform().map(self._marker), 6, 6)
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        shrink, anchor = 0.998 ** event.angleDelta().y(), self._to_image(event.position())
+        if 10 < shrink * self._region.width() < 20_000:
+            self._region = QRectF(anchor + (self._region.topLeft() - anchor) * shrink, self._region.size() * shrink)
+            self.update()
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self._pressed_at = self._dragged_to = event.position()
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        self._region.translate(self._to_image(self._dragged_to) - self._to_image(event.position()))
+        self._dragged_to = event.position()
+        self.update()
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        still = (event.position() - self._pressed_at).manhattanLength() < QApplication.startDragDistance()
+        point = self._to_image(event.position())
+        if still and event.button() == Qt.MouseButton.LeftButton and QRectF(self._image.rect()).contains(point):
+            self.clicked.emit(point.x(), point.y())
+
+
+def _pen(colour: str) -> QPen:
+    pen = QPen(QColor(colour), 1.6)
+    pen.setCosmetic(True)
+    return pen

@@ -1,0 +1,90 @@
+"""Building the models, and fitting the wrist's."""
+
+from PySide6.QtWidgets import QDoubleSpinBox
+
+from carpalknee_app.gui.document import Document
+from carpalknee_app.gui.jobs import Jobs
+from carpalknee_app.gui.panel import JobPanel
+from carpalknee_app.gui.widgets import SideBox, button, group, row, text_label
+from carpalknee_app.io.project import Project
+from carpalknee_app.knee.enlargement import PAPER_STEP
+from carpalknee_app.report.summaries import describe_fit, describe_knee, describe_wrist_model
+from carpalknee_app.workflows import knee, wrist
+
+
+class ModelPanel(JobPanel):
+    def __init__(self, document: Document, jobs: Jobs) -> None:
+        super().__init__(document, jobs)
+        self._shown = Project()
+        self.knee_side, self.wrist_side = SideBox(), SideBox()
+        self.step = QDoubleSpinBox(minimum=0.1, maximum=10, singleStep=0.5, decimals=1, value=PAPER_STEP, suffix=" SD")
+        self.step.setToolTip("The enlargement's step, in standard deviations of each parameter. The paper's is 3.")
+        self.build_button = button("Build", "Align the scans, enlarge their poses, and build the model", self._build)
+        self.train_button = button("Train", "Build shape and pose models from the cohort", self._train)
+        self.fit_button = button("Fit the run", "Fit the ten bones to every frame", self._fit)
+        self._knee_text, self._wrist_text = text_label(), text_label()
+        self.fill(
+            group("Knee", row(self.knee_side, self.step, self.build_button), self._knee_text),
+            group("Wrist", row(self.train_button, self.wrist_side, self.fit_button), self._wrist_text),
+        )
+        for changed in (
+            self.knee_side.currentIndexChanged,
+            self.wrist_side.currentIndexChanged,
+            document.radius_picked,
+        ):
+            changed.connect(self._show_next_steps)
+        self.refresh()
+
+    def refresh(self) -> None:
+        project, before = self.document.project, self._shown
+        self._shown = project
+        if project.knee_scans is not before.knee_scans or project.knee_model is not before.knee_model:
+            self.knee_side.choose(project.knee_model.knee.side if project.knee_model else None)
+        if project.wrist_fit and project.wrist_fit is not before.wrist_fit:
+            self.wrist_side.choose(project.wrist_fit.side)
+        elif project.run is not before.run:
+            self.wrist_side.choose(project.run.side if project.run else None)
+        self._show_next_steps()
+
+    def _show_next_steps(self) -> None:
+        project = self.document.project
+        knee_needs = "Load the scans." if not project.knee_scans else "" if self.knee_side.side else "Choose the side."
+        self.build_button.setEnabled(not knee_needs)
+        self._knee_text.setText(
+            describe_knee(project.knee_model) if project.knee_model else knee_needs or "Ready to build."
+        )
+
+        untrained = bool(project.cohort) and project.wrist_model is None
+        needs = [
+            (untrained, "Train on the cohort."),
+            (project.run is None, "Load a run."),
+            (self.wrist_side.side is None, "Choose the side."),
+            (self.document.radius_at is None, "Click the radius, near the joint, in the first frame."),
+        ]
+        wrist_needs = next((text for needed, text in needs if needed), "")
+        self.train_button.setEnabled(untrained)
+        self.fit_button.setEnabled(not wrist_needs)
+        model = (
+            describe_wrist_model(project.wrist_model)
+            if project.wrist_model
+            else ""
+            if untrained
+            else "The built-in, synthetic model will be used."
+        )
+        outcome = describe_fit(project.wrist_fit) if project.wrist_fit else wrist_needs or "Ready to fit."
+        self._wrist_text.setText(f"{outcome}\n{model}".strip())
+
+    def _build(self) -> None:
+        side, step = self.knee_side.side, self.step.value()
+        assert side
+        self.run_step(
+            "Building the knee", lambda project, progress: knee.build_knee(project, side, step=step, progress=progress)
+        )
+
+    def _train(self) -> None:
+        self.run_step("Training", wrist.train_wrist)
+
+    def _fit(self) -> None:
+        side, radius_at = self.wrist_side.side, self.document.radius_at
+        assert radius_at
+        self.run_step("Fitting", lambda project, progress: wrist.fit_wrist(project, radius_at, side, progress))

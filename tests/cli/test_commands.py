@@ -1,0 +1,88 @@
+import csv
+import json
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from carpalknee_app.cli.main import main
+from carpalknee_app.io.meshes import read_mesh
+from carpalknee_app.io.project import open_project
+from tests.support import pose_error
+
+
+@pytest.fixture
+def run(capsys):
+    def command(*words, status=0):
+        assert main([str(word) for word in words]) == status
+        said = capsys.readouterr()
+        return said.err if status else said.out
+
+    return command
+
+
+def test_the_knee_from_folder_to_pose(run, knee_case, tmp_path):
+    project = tmp_path / "knee.h5"
+    assert "of 2,125,764 poses" in run("knee", "build", knee_case.folder, "--side", "right", "-o", project)
+    points = knee_case.scans[0].meshes["tibia"].points
+    for words, angle, tolerance in [(("--scan", "flexion-45"), 45, 0.1), (("--flexion", 60), 60, 1.5)]:
+        pose = json.loads(run("knee", "pose", project, *words, "--json"))
+        assert pose_error(pose["tibia"], knee_case.true_pose("tibia", angle), points) < tolerance
+    assert "outside the scanned range" in run("knee", "pose", project, "--flexion", -10)
+    assert "Choose from flexion-00" in run("knee", "pose", project, "--scan", "other", status=1)
+
+    run("export", project, "--meshes", tmp_path / "meshes")
+    wanted = knee_case.scans[0].meshes["patella"].moved(knee_case.true_pose("patella", 90)).centroid
+    assert read_mesh(tmp_path / "meshes/flexion-90/patella.ply").centroid == pytest.approx(wanted, abs=0.1)
+
+
+def test_the_wrist_from_cohort_to_export(run, wrist_case, tmp_path):
+    model, project, folder = tmp_path / "model.h5", tmp_path / "fit.h5", wrist_case.folder
+    assert "2 wrists in 6 scans" in run("wrist", "train", folder / "cohort", "-o", model)
+    click = "{:.0f},{:.0f}".format(*wrist_case.radius_at)
+    said = run(
+        "wrist",
+        "fit",
+        folder / "run.dcm",
+        "--model",
+        model,
+        "--bones",
+        folder / "own",
+        "--radius-at",
+        click,
+        "-o",
+        project,
+        "--json",
+    )
+    run("export", project, "--meshes", tmp_path / "meshes", "--csv", tmp_path / "fit.csv")
+
+    got, wanted = read_mesh(tmp_path / "meshes/0012/lunate.ply").centroid, wrist_case.poses[12, 3, :3, 3]
+    assert got[:2] * wanted[2] / got[2] == pytest.approx(wanted[:2], abs=0.2)
+    rows = list(csv.DictReader((tmp_path / "fit.csv").read_text().splitlines()))
+    assert [float(row["scapholunate_gap_mm"]) for row in rows] == json.loads(said)["scapholunate_gap_mm"]
+    assert "match 13 of 13 frames" in run("info", project)
+
+
+def test_the_demo_writes_projects_and_pictures(run, tmp_path):
+    run("demo", "-o", tmp_path)
+    assert open_project(tmp_path / "knee.h5").knee_model.enlargement.counts["kept"] > 0
+    assert open_project(tmp_path / "wrist.h5").wrist_fit.fitted.all()
+    for name in ("knee.png", "wrist.png"):
+        with Image.open(tmp_path / name) as picture:
+            assert np.asarray(picture.convert("L")).std() > 20
+
+
+def test_nothing_is_overwritten_unasked(run, knee_case, tmp_path):
+    (tmp_path / "mine.h5").write_text("precious")
+    assert "--force" in run("knee", "build", knee_case.folder, "--side", "right", "-o", tmp_path / "mine.h5", status=1)
+    assert (tmp_path / "mine.h5").read_text() == "precious"
+
+
+def test_a_missing_file_is_named(run, tmp_path):
+    assert "nothing.h5 is not there" in run("info", tmp_path / "nothing.h5", status=1)
+
+
+def test_a_mistyped_command_lists_the_real_ones(capsys):
+    with pytest.raises(SystemExit):
+        main(["kneee", "build"])
+    assert "choose from" in capsys.readouterr().err

@@ -1,0 +1,57 @@
+"""Synthetic cases with known answers. Each is made once."""
+
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+from carpalknee_app.geometry.transforms import invert
+from carpalknee_app.io.dicom import write_run
+from carpalknee_app.io.folders import write_bones
+from carpalknee_app.io.project import Project
+from carpalknee_app.phantoms.fluoroscopy import SOURCE_TO_DETECTOR, simulate_run
+from carpalknee_app.phantoms.knee import knee_poses, knee_scan
+from carpalknee_app.phantoms.population import SyntheticWrist
+from carpalknee_app.workflows.knee import build_knee
+from carpalknee_app.workflows.wrist import fit_wrist
+
+
+@pytest.fixture(scope="session")
+def knee_case(tmp_path_factory):
+    """Scans of the synthetic knee, as files too, and `true_pose` in the first scan's coordinates."""
+    rng = np.random.default_rng(3)
+    scans, frames = zip(*(knee_scan(angle, rng) for angle in (0, 30, 45, 90)), strict=True)
+    folder = tmp_path_factory.mktemp("knee")
+    for scan in scans:
+        write_bones(folder / scan.name, scan.meshes)
+
+    def true_pose(bone, flexion_deg, twist_deg=0.0):
+        return frames[0] @ knee_poses(flexion_deg, twist_deg)[bone] @ invert(frames[0] @ knee_poses(0)[bone])
+
+    return SimpleNamespace(scans=scans, folder=folder, true_pose=true_pose, scan_from_femur=frames[0])
+
+
+@pytest.fixture(scope="session")
+def knee_project(knee_case):
+    return build_knee(Project(knee_scans=knee_case.scans), "right")
+
+
+@pytest.fixture(scope="session")
+def wrist_case(tmp_path_factory):
+    """A short simulated run with its truth; and files of it, of its own bones, and of a cohort without it."""
+    wrist = SyntheticWrist(seed=5)
+    simulated = simulate_run(wrist, frames=13, size=384, spin=0.4)
+    folder = tmp_path_factory.mktemp("wrist")
+    write_run(folder / "run.dcm", simulated.run, SOURCE_TO_DETECTOR)
+    own_bones = wrist.subject(("neutral",)).scans[0]
+    write_bones(folder / "own", own_bones.meshes)
+    for seed in (6, 7):
+        subject = SyntheticWrist(seed).subject(("neutral", "radial", "ulnar"))
+        for scan in subject.scans:
+            write_bones(folder / "cohort" / subject.name / scan.name, scan.meshes)
+    return SimpleNamespace(wrist=wrist, folder=folder, own_bones=own_bones, **vars(simulated))
+
+
+@pytest.fixture(scope="session")
+def wrist_project(wrist_case):
+    return fit_wrist(Project(run=wrist_case.run), wrist_case.radius_at)

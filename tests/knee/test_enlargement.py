@@ -1,0 +1,60 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from carpalknee_app.knee.enlargement import Verdict, enlarge
+from carpalknee_app.knee.parameters import to_poses
+from carpalknee_app.progress import Cancelled, Progress
+
+PAIRS = {
+    Verdict.FEMUR_TIBIA: ("femur", "tibia"),
+    Verdict.FEMUR_PATELLA: ("femur", "patella"),
+    Verdict.PATELLA_TIBIA: ("patella", "tibia"),
+}
+
+
+def test_every_pose_is_covered_and_gives_twelve_modes(knee_project):
+    model = knee_project.knee_model
+    tested, *outcomes = model.enlargement.counts.values()
+    assert tested == sum(outcomes) == 4 * 3**12 == 2_125_764
+    assert min(outcomes) > 0
+    assert (len(model.plain.variances), len(model.enlarged.variances)) == (3, 12)
+
+
+def test_the_scanned_poses_themselves_are_kept(knee_project):
+    assert (knee_project.knee_model.enlargement.verdicts[:, 364, 364] == Verdict.KEPT).all()
+
+
+def test_the_factored_verdicts_are_those_of_whole_poses(knee_project):
+    model = knee_project.knee_model
+    for index in np.random.default_rng(0).integers(0, (4, 729, 729), (200, 3)):
+        verdict = model.enlargement.verdicts[*index]
+        hits = model.knee.collisions(to_poses(model.enlargement.pose_parameters(*index)))
+        assert PAIRS[verdict] in hits if verdict else not hits
+
+
+def test_the_model_is_the_pca_of_the_listed_poses(knee_project):
+    enlargement = knee_project.knee_model.enlargement
+    steps = 3 * enlargement.parameters.std(0, ddof=1)
+    scans, *digits = np.nonzero(enlargement.verdicts.reshape(4, *[3] * 12) == Verdict.KEPT)
+    listed = enlargement.parameters[scans] + (np.transpose(digits) - 1) * steps
+    assert enlargement.model().mean == pytest.approx(listed.mean(0))
+    assert enlargement.model().covariance == pytest.approx(np.cov(listed.T), abs=1e-7)
+
+
+def test_a_knee_with_no_patella_has_six_parameters(knee_project):
+    model = knee_project.knee_model
+    bones = {name: mesh for name, mesh in model.knee.bones.items() if name != "patella"}
+    enlargement = enlarge(replace(model.knee, bones=bones), model.enlargement.parameters[:, 6:])
+    assert enlargement.counts["tested"] == 4 * 3**6
+    assert 729 * enlargement.counts["femur-tibia"] == model.enlargement.counts["femur-tibia"]
+    assert len(enlargement.model().variances) == 6
+
+
+def test_cancelling_stops_the_enlargement(knee_project):
+    model, updates = knee_project.knee_model, []
+    progress = Progress(lambda update: (updates.append(update), progress.cancel()))
+    with pytest.raises(Cancelled):
+        enlarge(model.knee, model.enlargement.parameters, progress=progress)
+    assert len(updates) == 1

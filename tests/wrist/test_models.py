@@ -1,0 +1,102 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from carpalknee_app.errors import InputError
+from carpalknee_app.geometry.surface import Surface
+from carpalknee_app.geometry.transforms import MIRROR, apply, invert, rotation_vectors, shift
+from carpalknee_app.phantoms.population import PAPER_POSES, SyntheticWrist, built_in_model
+from carpalknee_app.phantoms.wrist import wrist_template
+from carpalknee_app.wrist.bones import BONES, CARPALS, Subject, WristScan, bone_mesh
+from carpalknee_app.wrist.kinematics import move, to_neutral, to_poses, wrist_angles
+from carpalknee_app.wrist.measures import joint_gaps
+from carpalknee_app.wrist.model import POSE_WEIGHTS, train_model
+from carpalknee_app.wrist.registration import register_subject
+from tests.support import ball, box
+
+POSES = ("neutral", "flexed", "ulnar")
+
+
+def changed(subject, change):
+    return Subject(
+        subject.name,
+        tuple(
+            WristScan(scan.name, {name: change(name, mesh) for name, mesh in scan.meshes.items()})
+            for scan in subject.scans
+        ),
+    )
+
+
+@pytest.fixture(scope="module")
+def subject():
+    return SyntheticWrist(2).subject(POSES)
+
+
+@pytest.fixture(scope="module")
+def registered(subject):
+    return register_subject(subject, wrist_template())
+
+
+def test_corresponded_bones_lie_on_their_scans_with_no_folds(subject, registered):
+    for bone, name in enumerate(BONES):
+        mesh = bone_mesh(registered.shapes[bone])
+        scanned = apply(registered.bones_from_scan[bone], subject.scans[0].meshes[name].face_centres)
+        assert np.abs(Surface(mesh).signed_distance(scanned[scanned[:, 2] < 8])).mean() < 0.1
+        assert np.einsum("td,tkd->tk", mesh.face_normals, mesh.point_normals[mesh.triangles]).min() > 0
+
+
+def test_points_land_within_their_own_spacing_of_their_true_partners(subject, registered):
+    scanned = np.array([mesh.points for mesh in subject.scans[0].meshes.values()])
+    errors = np.linalg.norm(apply(registered.bones_from_scan, scanned) - registered.shapes, axis=2)
+    assert errors[CARPALS].mean() < 1.1
+
+
+def test_each_bones_turn_between_scans_is_recovered(registered):
+    true = SyntheticWrist(2).poses(np.radians([PAPER_POSES[name] for name in POSES]))
+    got, wanted = (rotation_vectors((poses @ invert(poses[0]))[..., :3, :3]) for poses in (registered.poses, true))
+    assert np.degrees(np.linalg.norm(got, axis=2) - np.linalg.norm(wanted, axis=2)) == pytest.approx(0, abs=1)
+
+
+def test_a_left_wrist_is_recognised_and_gives_its_mirror_images_poses(subject, registered):
+    left = register_subject(changed(subject, lambda _, mesh: mesh.moved(MIRROR)), wrist_template())
+    assert (registered.side, left.side) == ("right", "left")
+    assert left.poses == pytest.approx(registered.poses, abs=0.05)
+
+
+def test_bones_that_are_not_in_one_frame_are_refused(subject):
+    with pytest.raises(InputError, match="do not lie as a wrist's do"):
+        register_subject(changed(subject, lambda _, mesh: mesh.moved(shift(-mesh.centroid))), wrist_template())
+
+
+def test_two_people_in_one_subjects_folder_are_refused(subject):
+    larger = changed(subject, lambda _, mesh: mesh.moved(np.diag([1.2, 1.2, 1.2, 1])))
+    with pytest.raises(InputError, match="scans of one wrist"):
+        register_subject(replace(subject, scans=(subject.scans[0], larger.scans[1])), wrist_template())
+
+
+def test_size_is_no_mode_of_either_model(subject):
+    larger = changed(subject, lambda _, mesh: mesh.moved(np.diag([1.15, 1.15, 1.15, 1])))
+    model = train_model([subject, larger], wrist_template())
+    assert model.scan_poses[:3] == pytest.approx(model.scan_poses[3:], abs=0.2)
+    assert np.sqrt(model.shape.variances.sum() / 10_020) < 0.2
+
+
+def test_the_first_two_pose_modes_are_flexion_and_deviation():
+    pose = built_in_model().pose
+    ends = wrist_angles(to_poses(pose.instance(np.array([[1.0, 0], [-1, 0], [0, 1], [0, -1]])) / POSE_WEIGHTS))
+    assert np.abs(ends[::2] - ends[1::2]).argmax(1).tolist() == [0, 1]
+    assert pose.shares[:2].sum() > 0.8
+
+
+def test_moving_a_wrist_gives_those_angles_and_can_be_undone():
+    neutral, angles = wrist_template().poses, np.radians([35, -12, 20])
+    assert wrist_angles(move(neutral, angles)) == pytest.approx(angles)
+    assert to_neutral(move(neutral, angles)) == pytest.approx(neutral)
+
+
+def test_the_gap_between_a_ball_and_a_wall_is_known():
+    poses = shift(np.array([[0, 0, 13.0], [0, 0, 11], [0, 0, 8]]))
+    gaps = joint_gaps(box((-30, -30, -9), (30, 30, 0)), np.eye(4), ball(10, frequency=10), poses)
+    # The nearest 2% of a ball of radius 10 is a cap 0.4 deep, so its points lie 0.2 further on average.
+    assert gaps == pytest.approx([3.2, 1.2, 0], abs=0.05)
