@@ -66,13 +66,13 @@ class SyntheticWrist:
 
     def whole_bone(self, name: str, carrier: int) -> Mesh:
         """A bone with all its shaft, or a metacarpal, in the frame of the model's bone that carries it."""
-        mesh = sculpted_bone(name, shaft_length=100, spacing=1.0).moved(wrist_from_anatomy())
+        mesh = sculpted_bone(name, reach=100, spacing=1.0).moved(wrist_from_anatomy())
         return Mesh(self._warped(mesh.points) - self._centroids[carrier], mesh.triangles)
 
     def poses(self, angles: Array) -> Array:
         """(N, 10, 4, 4) poses at (N, 3) angles, with the bones eased until they ride on their joint surfaces."""
         shapes = self.neutral.shapes
-        joints, bodies = (Joints(shapes), [Body(bone_mesh(shape), np.zeros((0, *shape.shape))) for shape in shapes])
+        joints, bodies = (Joints(shapes), [Body.rigid(bone_mesh(shape)) for shape in shapes])
         opening = self.dissociation * np.clip(0.5 + angles[:, 1] / np.radians(50), 0.2, 1)
         return np.array(
             [_eased(joints, bodies, *each) for each in zip(move(self.neutral.poses, angles), opening, strict=True)]

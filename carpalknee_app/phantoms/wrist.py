@@ -7,14 +7,16 @@ import numpy as np
 from carpalknee_app.arrays import Array
 from carpalknee_app.geometry.isosurface import grid_over, isosurface
 from carpalknee_app.geometry.mesh import Mesh
+from carpalknee_app.geometry.sphere import geodesic_sphere
 from carpalknee_app.geometry.transforms import shift
 from carpalknee_app.phantoms.sculpture import Sculpture, anatomy
 from carpalknee_app.threads import fan_out
-from carpalknee_app.wrist.bones import BONES, RADIUS, Wrist, bone_mesh
+from carpalknee_app.wrist.bones import BONES, RADIUS, Template, bone_mesh, bone_sphere
 from carpalknee_app.wrist.correspondence import wrap
 
 JOINT_SPACE = 1.2  # mm between neighbours: two layers of cartilage
 SHAFT_LENGTH = 26.0  # mm of the forearm that the model holds, from the joint
+METACARPAL_BASE = 18.0  # mm that a fit allows for
 METACARPALS = ("first", "second", "third", "fourth", "fifth")
 
 
@@ -24,11 +26,14 @@ def _sculptures() -> dict[str, Sculpture]:
     return {name: Sculpture.from_table(bone) for name, bone in (table["bones"] | table["metacarpals"]).items()}
 
 
-def sculpted_bone(name: str, *, shaft_length: float = SHAFT_LENGTH, spacing: float = 0.7) -> Mesh:
-    """A bone of the neutral wrist, with its joint surfaces carved by its neighbours."""
+def sculpted_bone(name: str, *, reach: float = SHAFT_LENGTH, spacing: float = 0.7) -> Mesh:
+    """A bone of the neutral wrist, with joint surfaces carved by its neighbours. A long one is cut at `reach` mm."""
     sculpture = _sculptures()[name]
     bounds = sculpture.bounds
-    bounds[1, 2] = min(bounds[1, 2], shaft_length)
+    base = sculpture.centres[0]
+    bounds = (
+        bounds.clip(base - reach, base + reach) if name in METACARPALS else np.minimum(bounds, [np.inf, np.inf, reach])
+    )
     points, world_from_index = grid_over(bounds, spacing)
     field = sculpture.distance(points)
     # A metacarpal gives way to the carpus entirely, so that the model's bones do not depend on it.
@@ -58,8 +63,16 @@ def wrist_from_anatomy() -> Array:
     return shift(-bone_mesh(_template_points()[RADIUS]).centroid)
 
 
+def _metacarpal_base(name: str) -> Mesh:
+    points = wrap(sculpted_bone(name, reach=METACARPAL_BASE, spacing=1.0))
+    coarse = geodesic_sphere(5)
+    return Mesh(points[(coarse.points @ bone_sphere().points.T).argmax(1)], coarse.triangles).moved(
+        wrist_from_anatomy()
+    )
+
+
 @cache
-def wrist_template() -> Wrist:
-    """The neutral wrist, whose points every model's correspond to."""
+def wrist_template() -> Template:
     centroids = np.array([bone_mesh(points).centroid for points in _template_points()])
-    return Wrist(_template_points() - centroids[:, None], wrist_from_anatomy() @ shift(centroids))
+    shapes, poses = _template_points() - centroids[:, None], wrist_from_anatomy() @ shift(centroids)
+    return Template(shapes, poses, tuple(fan_out(_metacarpal_base, METACARPALS)))

@@ -71,3 +71,10 @@ class Wrist:
     @property
     def meshes(self) -> dict[str, Mesh]:
         return {name: bone_mesh(points) for name, points in zip(BONES, self.points, strict=True)}
+
+
+@dataclass(frozen=True, eq=False)
+class Template(Wrist):
+    """The neutral wrist whose points every model's correspond to."""
+
+    metacarpals: tuple[Mesh, ...]  # their bases, from the thumb's, in the wrist's frame

@@ -14,9 +14,10 @@ from carpalknee_app.arrays import Array
 from carpalknee_app.geometry.transforms import apply, compose, cross_matrices, turn_per_change
 from carpalknee_app.progress import Progress
 from carpalknee_app.threads import fan_out
-from carpalknee_app.wrist.bones import BONES, RADIUS, bone_mesh
+from carpalknee_app.wrist.bones import BONES, RADIUS
 from carpalknee_app.wrist.joints import Joints
 from carpalknee_app.wrist.kinematics import to_poses
+from carpalknee_app.wrist.parts import CARRIERS
 from carpalknee_app.wrist.prior import POSE_SIZE, Prior
 from carpalknee_app.xray.band import Band, Frame
 from carpalknee_app.xray.body import Body
@@ -43,12 +44,14 @@ class Person:
     shared: Array
 
     @cached_property
-    def shapes(self) -> Array:
-        return self.prior.shapes_at(self.shared)
+    def bodies(self) -> list[Body]:
+        ends = np.cumsum([body.mode_count for body in self.prior.bodies])
+        coefficients = np.split(self.shared[POSE_SIZE:], ends[:-1])
+        return [body.changed(own) for body, own in zip(self.prior.bodies, coefficients, strict=True)]
 
     @cached_property
-    def bodies(self) -> list[Body]:
-        return [Body(bone_mesh(shape), modes) for shape, modes in zip(self.shapes, self.prior.modes, strict=True)]
+    def shapes(self) -> Array:
+        return np.array([body.mesh.points for body in self.bodies[: len(BONES)]])
 
     @property
     def pose(self) -> Array:
@@ -88,7 +91,7 @@ class Engine:
     def __init__(self, run: Run, prior: Prior, progress: Progress) -> None:
         self.run, self.prior, self.progress = run, prior, progress
         self.frames = fan_out(lambda image: Frame(image, run.camera), run.frames, progress)
-        self._joints = Joints(prior.shapes)
+        self._joints = Joints(np.array([body.mesh.points for body in prior.bodies[: len(BONES)]]))
         self._shared_precision = np.linalg.inv(prior.shared)
         self._motion_precision = np.linalg.inv(prior.motion)
         self._step_precision = block_diag(np.diag(FOREARM_STEP**-2), np.linalg.inv(prior.step))
@@ -115,7 +118,6 @@ class Engine:
         `after` is the number and the state of a frame already fitted, which the first is to stay near.
         """
         indices = range(len(estimate.frames))
-        shapes = shapes and self.prior.modes.size > 0
         size = len(self.prior.shared) if shapes else POSE_SIZE if offset else 0
         for pixel in pixels:
             bands = fan_out(partial(self.band, estimate, pixel), indices, self.progress)
@@ -129,19 +131,18 @@ class Engine:
         """One frame's normal equations, in its state and then the shape coefficients."""
         state, bodies = estimate.states[index], estimate.person.bodies
         poses = estimate.view.poses(state)
-        comparison = Comparison(bands[index], bodies, poses)
+        comparison = Comparison(bands[index], bodies, poses[CARRIERS], len(BONES))
         image = comparison.evidence(shapes=shapes)
-        joints = self._joints.evidence(bodies, poses, shapes=shapes)
-        precision, pull = image.precision + joints.precision, image.pull + joints.pull
+        joints = self._joints.evidence(bodies[: len(BONES)], poses, shapes=shapes)
+        precision, pull, bones = image.precision / OVERSTEP, image.pull, slice(len(joints.pull))
+        precision[bones, bones] += joints.precision
+        pull[bones] += joints.pull
 
-        per_bone = np.arange(len(pull)).reshape(len(BONES), -1)
-        order = np.r_[per_bone[:, :6].ravel(), per_bone[:, 6:].ravel()]
-        precision, pull = precision[order][:, order], pull[order]
-        twists = _twists(state, poses)
-        precision[:STATE_SIZE] = twists.T @ precision[:STATE_SIZE]
-        precision[:, :STATE_SIZE] = precision[:, :STATE_SIZE] @ twists
-        pull[:STATE_SIZE] = twists.T @ pull[:STATE_SIZE]
-        return Evidence(precision / OVERSTEP, pull), comparison.correlation
+        rigid = np.concatenate([np.arange(6 + shapes * body.mode_count) < 6 for body in bodies])
+        twists = _twists(state, poses)[CARRIERS].reshape(-1, STATE_SIZE)
+        precision = np.vstack([twists.T @ precision[rigid], precision[~rigid]]).T
+        precision = np.vstack([twists.T @ precision[rigid], precision[~rigid]])
+        return Evidence(precision, np.r_[twists.T @ pull[rigid], pull[~rigid]]), comparison.correlation
 
     def _stepped(
         self, estimate: Estimate, found: Sequence[Evidence], size: int, after: tuple[int, Array] | None
@@ -192,7 +193,7 @@ class Engine:
 
 
 def _twists(state: Array, poses: Array) -> Array:
-    """(60, 60): each bone's shift and turn in its own frame, per unit change of the state."""
+    """(10, 6, 60): each bone's shift and turn in its own frame, per unit change of the state."""
     bone_from_camera = poses[:, :3, :3].transpose(0, 2, 1)
     bone_from_wrist = bone_from_camera @ poses[RADIUS, :3, :3]
     per_bone = state.reshape(-1, 6)
@@ -204,4 +205,4 @@ def _twists(state: Array, poses: Array) -> Array:
     twists[:, :3, RADIUS, :3] = bone_from_camera
     twists[:, 3:, RADIUS, 3:] = bone_from_wrist @ turns[RADIUS]
     twists[1:, :3, RADIUS, 3:] = -bone_from_wrist[1:] @ cross_matrices(per_bone[1:, :3]) @ turns[RADIUS]
-    return twists.reshape(STATE_SIZE, STATE_SIZE)
+    return twists.reshape(len(BONES), 6, STATE_SIZE)

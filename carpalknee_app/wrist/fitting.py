@@ -11,7 +11,7 @@ from carpalknee_app.geometry.mesh import Mesh
 from carpalknee_app.geometry.transforms import Side, invert, mirror_if_left
 from carpalknee_app.progress import SILENT, Progress
 from carpalknee_app.threads import single_threaded_blas
-from carpalknee_app.wrist.bones import BONES, LUNATE, RADIUS, SCAPHOID, Subject, Wrist, WristScan, bone_mesh
+from carpalknee_app.wrist.bones import BONES, LUNATE, RADIUS, SCAPHOID, Subject, Template, WristScan, bone_mesh
 from carpalknee_app.wrist.engine import Engine
 from carpalknee_app.wrist.kinematics import wrist_angles
 from carpalknee_app.wrist.measures import joint_gaps
@@ -62,7 +62,7 @@ class WristFit:
 def fit_run(
     run: Run,
     model: WristModel,
-    template: Wrist,
+    template: Template,
     *,
     side: Side,
     radius_at: Array,
@@ -84,7 +84,7 @@ def fit_run(
         progress.report("Preparing the model")
         surfaces = None
         if own_bones is None:
-            prior = population_prior(model)
+            prior = population_prior(model, template)
         else:
             patient = register_subject(Subject("the patient", (own_bones,)), template, progress)
             if patient.side != side:
@@ -92,7 +92,7 @@ def fit_run(
                     f"The bones in {own_bones.name} are a {patient.side} wrist, but the run is of a {side} one. "
                     "Check the side, and that these are the bones of the wrist in the run."
                 )
-            prior = patient_prior(model, patient)
+            prior = patient_prior(model, template, patient)
             surfaces = {
                 name: own_bones.meshes[name].moved(mirror @ bone_from_scan)
                 for name, bone_from_scan in zip(BONES, patient.bones_from_scan, strict=True)

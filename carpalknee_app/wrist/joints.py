@@ -52,7 +52,7 @@ class Joints:
 
     def widths(self, bodies: Sequence[Body], poses: Array, *, shapes: bool = False) -> tuple[Array, Array]:
         """The width of each of `PAIRS`, and its derivatives by the same parameters as the image term's."""
-        size = 6 + (len(bodies[0].modes) if shapes else 0)
+        size = 6 + (bodies[0].mode_count if shapes else 0)
         jacobian, widths = np.zeros((len(PAIRS), len(bodies), size)), np.full(len(PAIRS), USUAL_WIDTH)
         for pair, ((one, other), other_from_one) in enumerate(
             zip(PAIRS, invert(poses[PAIRS[:, 1]]) @ poses[PAIRS[:, 0]], strict=True)
@@ -115,7 +115,7 @@ def _width(
             other_slopes[3 + axis] -= share * (
                 moved[point, j] * other_normals[partner, k] - moved[point, k] * other_normals[partner, j]
             )
-            for mode in range(len(slopes) - 6):
+            for mode in range(min(len(slopes) - 6, len(modes))):
                 slopes[6 + mode] += modes[mode, point, axis] * normal[axis]
                 other_slopes[6 + mode] -= share * other_modes[mode, partner, axis] * other_normals[partner, axis]
     if total == 0:

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.linalg import block_diag
-from scipy.spatial.distance import cdist
 
 from carpalknee_app.arrays import Array
 from carpalknee_app.geometry.transforms import cross_matrices
@@ -25,20 +24,21 @@ from carpalknee_app.wrist.bones import (
     SCAPHOID,
     TRIQUETRUM,
     ULNA,
-    bone_mesh,
+    Template,
+    Wrist,
 )
 from carpalknee_app.wrist.kinematics import move, to_neutral, to_poses, to_vectors
 from carpalknee_app.wrist.model import WristModel
+from carpalknee_app.wrist.parts import deformable_bone, known_bone, metacarpal_bases
 from carpalknee_app.wrist.registration import RegisteredSubject
+from carpalknee_app.xray.body import Body
 
 # The radius is the wrist's frame, so its six numbers never vary and are left out of every pose here.
 POSE_SIZE = 6 * (len(BONES) - 1)
 PAPER_SHAPE_MODES = 15
-MODES_PER_BONE = 30
 
 # Standard deviations, in mm and degrees.
 SIZE = 0.08  # of the whole wrist, as a share
-DEFORMATION = 0.6  # of a bone's surface
 MOTION = (20.0, 20.0, 3.0)  # flexion, deviation and forearm rotation within a run
 FOREARM_ROTATION = 20.0  # between runs
 
@@ -60,48 +60,45 @@ LOOSENESS = {PISIFORM: 2.0, ULNA: 1.3}  # the pisiform rides in a tendon, and th
 
 @dataclass(frozen=True, eq=False)
 class Prior:
-    """Shared by all frames are the person's offset from the mean pose, then their shape coefficients."""
+    """Shared by all frames are the person's offset from the mean pose, then each body's coefficients."""
 
-    shapes: Array  # (10, 1002, 3)
-    modes: Array  # (10, K, 1002, 3); K is 0 for the patient's own bones
+    bodies: list[Body]  # the ten bones, then the metacarpals' bases
     pose: Array  # (54,): neutral
-    shared: Array  # covariance of the 54 + 10 K shared unknowns
+    shared: Array  # covariance of the shared unknowns
     motion: Array  # (54, 54) covariance of a frame's pose about the person's
     step: Array  # (54, 54) covariance of its change from one frame to the next
     shaft_end: float  # the radius's z up to which its shape is known, or can be fitted
-
-    def shapes_at(self, shared: Array) -> Array:
-        coefficients = shared[POSE_SIZE:].reshape(self.modes.shape[:2])
-        return self.shapes + np.einsum("bk,bknd->bnd", coefficients, self.modes)
+    size_doubt: float  # as a share
 
 
-def population_prior(model: WristModel) -> Prior:
+def population_prior(model: WristModel, template: Template) -> Prior:
     """For a wrist of unknown shape."""
     people = _people(model)
-    pose = people.mean(0)
-    shapes = model.mean_shapes
+    pose, shapes = people.mean(0), model.mean_shapes
     trained = model.shape.truncate(PAPER_SHAPE_MODES).factors.reshape(-1, *shapes.shape)
-    # Growth moves the bones apart as it enlarges them, so it is one mode of both pose and shape.
     global_modes = np.concatenate([SIZE * shapes[None], trained])
-    modes, mixes, own_variances = zip(
-        *fan_out(lambda b: _bone_modes(shapes[b], global_modes[:, b]), range(len(BONES))), strict=True
-    )
-    pose_modes = np.zeros((len(global_modes), POSE_SIZE))
-    pose_modes[0] = SIZE * (pose.reshape(-1, 6) * [1, 1, 1, 0, 0, 0]).ravel()
-    factors = np.hstack([pose_modes, *mixes])
+    parts = fan_out(lambda bone: deformable_bone(shapes[bone], global_modes[:, bone]), range(len(BONES)))
+    parts += metacarpal_bases(template, Wrist(shapes, with_radius(pose)), SIZE)
 
+    # Growth moves the bones apart as it enlarges them, so it is one mode of both pose and shape.
+    growth = SIZE * (pose.reshape(-1, 6) * [1, 1, 1, 0, 0, 0]).reshape(1, -1)
+    blocks = [growth, *(part.global_modes for part in parts)]
+    factors = np.hstack([np.pad(block, ((0, len(global_modes) - len(block)), (0, 0))) for block in blocks])
     between = _scatter(pose, BETWEEN_PEOPLE) + _trust(len(people)) * GaussianModel.from_samples(people).covariance
     between += _forearm_rotation() + _dissociation()
-    shared = factors.T @ factors + block_diag(between, *own_variances)
-    return Prior(shapes, np.array(modes), pose, shared, *_motion(model, pose), float(shapes[RADIUS, :, 2].max()))
+    shared = factors.T @ factors + block_diag(between, *(part.covariance for part in parts))
+    shaft_end = float(shapes[RADIUS, :, 2].max())
+    return Prior([part.body for part in parts], pose, shared, *_motion(model, pose), shaft_end, SIZE)
 
 
-def patient_prior(model: WristModel, patient: RegisteredSubject) -> Prior:
+def patient_prior(model: WristModel, template: Template, patient: RegisteredSubject) -> Prior:
     """For a wrist whose own bones were scanned: they fix its shape and size, and give one of its poses."""
-    pose = to_vectors(to_neutral(patient.poses[0]))[6:]
-    shared = 2 * _scatter(pose, BETWEEN_POSES) + _forearm_rotation() + _dissociation()
-    no_modes = np.zeros((len(BONES), 0, *patient.shapes.shape[1:]))
-    return Prior(patient.shapes, no_modes, pose, shared, *_motion(model, pose), float(patient.shaft_ends[0]))
+    neutral = Wrist(patient.shapes, to_neutral(patient.poses[0]))
+    pose = to_vectors(neutral.poses)[6:]
+    parts = [*map(known_bone, patient.shapes), *metacarpal_bases(template, neutral, 0.0)]
+    between = 2 * _scatter(pose, BETWEEN_POSES) + _forearm_rotation() + _dissociation()
+    shared = block_diag(between, *(part.covariance for part in parts))
+    return Prior([part.body for part in parts], pose, shared, *_motion(model, pose), float(patient.shaft_ends[0]), 0.0)
 
 
 def with_radius(pose: Array) -> Array:
@@ -169,25 +166,3 @@ def _dissociation() -> Array:
     return parting + _single_mode(
         {SCAPHOID: (0, 0, 0, -8, 0, 0), LUNATE: (0, 0, 0, 8, 0, 0), TRIQUETRUM: (0, 0, 0, 4, 0, 0)}
     )
-
-
-def _bone_modes(shape: Array, global_modes: Array) -> tuple[Array, Array, Array]:
-    """A basis for one bone; the global modes in it; and the covariance in it of the bone's own deformations.
-
-    Those are a Gaussian process along the normals, with the bone's radius as its length scale.
-    """
-    anchors = shape[::7]
-    length = 0.8 * np.sqrt((shape**2).sum(1).mean())
-    across, among = (np.exp(-cdist(points, anchors, "sqeuclidean") / (2 * length**2)) for points in (shape, anchors))
-    variances, vectors = np.linalg.eigh(among)
-    heights = DEFORMATION * across @ (vectors / np.sqrt(np.abs(variances) + 1e-9))[:, -MODES_PER_BONE:]
-    normals = bone_mesh(shape).point_normals
-    local = (heights.T[:, :, None] * normals).reshape(MODES_PER_BONE, -1)
-    # Only motion along the normals shows. Growth is kept whole, so that size and distance trade exactly.
-    shown = np.einsum("knd,nd->kn", global_modes, normals)[..., None] * normals
-    flat = np.vstack([global_modes[0].ravel(), shown[1:].reshape(-1, shape.size)])
-    weighted = np.vstack([10 * flat[:1], flat[1:], local])
-    basis = GaussianModel.from_factors(np.zeros(shape.size), weighted).modes[:MODES_PER_BONE]
-    unit = np.sqrt(len(shape))  # so that a coefficient is the mm that the surface moves
-    own = local @ basis.T / unit
-    return (unit * basis.reshape(-1, *shape.shape), flat @ basis.T / unit, own.T @ own + 1e-6 * np.eye(len(basis)))

@@ -8,9 +8,10 @@ from scipy import fft, ndimage
 from carpalknee_app.arrays import Array
 from carpalknee_app.geometry.transforms import apply, compose, rotation_matrices
 from carpalknee_app.threads import fan_out
-from carpalknee_app.wrist.bones import RADIUS
+from carpalknee_app.wrist.bones import BONES, RADIUS
 from carpalknee_app.wrist.engine import CUT_MARGIN, Engine, Estimate, Person, View
 from carpalknee_app.wrist.kinematics import move, to_vectors
+from carpalknee_app.wrist.parts import CARRIERS
 from carpalknee_app.wrist.prior import with_radius
 from carpalknee_app.xray.band import Band, Grid, contrast
 from carpalknee_app.xray.camera import Camera
@@ -38,7 +39,7 @@ def find_wrist(engine: Engine, person: Person, frame: int, click: Array, count: 
     spectra = fft.rfft2([_template(run.depth, person, facing, pose, size) for facing, pose in kinds]).conj()
     near = np.hypot(rows, columns) * PIXEL < CLICK_DOUBT
     # The wrist's size and its distance are both in doubt, and either changes how large it looks.
-    doubt = np.hypot(run.depth_doubt / run.depth, 0.08 * bool(person.prior.modes.size))
+    doubt = np.hypot(run.depth_doubt / run.depth, person.prior.size_doubt)
     zooms = np.exp(0.09 * np.arange(-round(1.6 * doubt / 0.09), round(1.6 * doubt / 0.09) + 1))
 
     def peaks(trial: tuple[float, float]) -> list[tuple[float, Estimate]]:
@@ -70,6 +71,6 @@ def _template(depth: float, person: Person, facing: Array, pose: Array, size: in
     grid = Grid(
         Camera(np.full(2, depth / PIXEL), np.zeros(2) + size // 2), PIXEL, np.ones((size, size), np.float32), hidden
     )
-    detail, weights = grid.projected(person.bodies, poses)
+    detail, weights = grid.projected(person.bodies, poses[CARRIERS], len(BONES))
     template = weights * detail / contrast(detail, weights)
     return fft.ifftshift(template / np.linalg.norm(template))

@@ -18,6 +18,7 @@ from carpalknee_app.xray.camera import Camera
 RESAMPLING = 0.45
 FINE, COARSE = 0.7, 2.2
 NEIGHBOURHOOD = 7.0
+MARGIN = 1.5  # round the bones, where pixels still count
 
 CONTRAST_FLOOR = 0.1  # of the mean variance: without it, flat noise would be raised to look like edges
 COARSEST_RASTER = 0.55  # mm: a projection drawn more coarsely than this loses its cortex
@@ -100,21 +101,22 @@ class Grid:
         shown = np.multiply(images, self.shown[patch], order="C")
         return self._fine_gain[patch] * blur(shown, FINE) - self._coarse_gain[patch] * blur(shown, COARSE)
 
-    def projected(self, bodies: Sequence[Body], poses: Array) -> tuple[Array, Array]:
+    def projected(self, bodies: Sequence[Body], poses: Array, wanted: int) -> tuple[Array, Array]:
         """The band of the bodies' projection, and a weight for each pixel.
 
-        Only the bodies and their margins count: a model says nothing of what lies further out.
+        Only the first `wanted` bodies and their margins count. The rest are there to explain their surroundings.
         """
         (rows, columns), factor = self.shape, int(np.ceil(self.pixel / COARSEST_RASTER))
         raster = np.zeros((rows * factor, columns * factor))
         camera = self.camera.resampled(np.full(2, (1 / factor - 1) / 2), 1 / factor)
-        for body, pose in zip(bodies, poses, strict=True):
+        for index, (body, pose) in enumerate(zip(bodies, poses, strict=True)):
             body.draw(raster, pose, camera)
+            if index == wanted - 1:
+                shadow = raster[factor // 2 :: factor, factor // 2 :: factor] > 0.3
         projection = raster.astype(np.float32)
         if factor > 1:
             projection = _reducer(rows, factor) @ projection @ _reducer(columns, factor).T
-        near = np.minimum(4 * blur((projection > 0.3).astype(np.float32), 1.5), 1)
-        return self.filtered(projection), self.shown * near
+        return self.filtered(projection), self.shown * np.minimum(4 * blur(shadow.astype(np.float32), MARGIN), 1)
 
 
 class Band:
@@ -134,6 +136,8 @@ class Band:
         camera = frame.camera.resampled(first, spacing)
         image, shown = frame.resampled(first, spacing, (rows, columns))
         self.grid = Grid(camera, pixel, shown, hidden)
+        if polarity < 0:  # Brightness is the X-rays that got through, and attenuation its logarithm.
+            image = np.log(image.clip(0) + 0.05 * max(image.max(), 1e-6))
         self.detail = self.grid.filtered(polarity * (image - image.mean()))
 
 

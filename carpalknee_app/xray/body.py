@@ -10,21 +10,40 @@ from carpalknee_app.geometry.mesh import Mesh
 from carpalknee_app.xray.camera import Camera
 from carpalknee_app.xray.projection import add_depths
 
-CORTEX = 0.8  # mm
+CORTEX = 0.8  # mm, until the image says otherwise
+THINNEST, THICKEST = 0.05, 2.5
 CORE_DENSITY = 0.45  # of the cortex's, over flesh
 
 
 @dataclass(frozen=True, eq=False)
 class Body:
-    """A mesh in its own frame. Its parameters are a shift and a turn in that frame, then its shape modes."""
+    """A mesh in its own frame. Its parameters are a shift and a turn in that frame, then its modes."""
 
     mesh: Mesh
     modes: Array  # (K, N, 3): how each shape coefficient moves the points
+    cortex: Array  # (N,) mm
+    cortex_modes: Array  # (J, N): how each further coefficient thickens it
+
+    @classmethod
+    def rigid(cls, mesh: Mesh) -> "Body":
+        count = len(mesh.points)
+        return cls(mesh, np.zeros((0, count, 3)), np.full(count, CORTEX), np.zeros((0, count)))
+
+    @property
+    def mode_count(self) -> int:
+        return len(self.modes) + len(self.cortex_modes)
+
+    def changed(self, coefficients: Array) -> "Body":
+        shape, cortex = np.split(coefficients, [len(self.modes)])
+        mesh = Mesh(self.mesh.points + np.tensordot(shape, self.modes, 1), self.mesh.triangles)
+        return Body(
+            mesh, self.modes, (self.cortex + cortex @ self.cortex_modes).clip(THINNEST, THICKEST), self.cortex_modes
+        )
 
     @cached_property
     def layers(self) -> tuple[tuple[Mesh, float], ...]:
         """Each surface, and the step in density on entering it."""
-        core = Mesh(self.mesh.points - CORTEX * self.mesh.point_normals, self.mesh.triangles)
+        core = Mesh(self.mesh.points - self.cortex[:, None] * self.mesh.point_normals, self.mesh.triangles)
         return (self.mesh, 1.0), (core, CORE_DENSITY - 1)
 
     def draw(self, image: Array, pose: Array, camera: Camera) -> None:
@@ -44,9 +63,10 @@ class Body:
 
     @cached_property
     def gains(self) -> Array:
-        """(S, 6 + K): the same, with the shape modes."""
-        speeds = np.einsum("knd,nd->nk", self.modes, self.mesh.point_normals).astype(np.float32)
-        first, second, third = self.mesh.triangles.T
-        of_faces = (speeds[first] + speeds[second] + speeds[third]) / 3
-        shape = [(density * mesh.areas[:, None]).astype(np.float32) * of_faces for mesh, density in self.layers]
-        return np.hstack([self.rigid_gains, np.vstack(shape)])
+        """(S, 6 + K + J): the same, with the modes."""
+        speeds = np.vstack([np.einsum("knd,nd->kn", self.modes, self.mesh.point_normals), -self.cortex_modes])
+        speeds = np.ascontiguousarray(speeds.T / 3, np.float32)
+        of_faces = sum(speeds[corner] for corner in self.mesh.triangles.T)
+        outer, inner = ((density * mesh.areas[:, None]).astype(np.float32) * of_faces for mesh, density in self.layers)
+        outer[:, len(self.modes) :] = 0
+        return np.hstack([self.rigid_gains, np.vstack([outer, inner])])

@@ -27,11 +27,11 @@ class Evidence:
 
 
 class Comparison:
-    """Bodies at (B, 4, 4) poses in the camera's frame, against one band."""
+    """Bodies at (B, 4, 4) poses in the camera's frame, against one band round the first `wanted` of them."""
 
-    def __init__(self, band: Band, bodies: Sequence[Body], poses: Array) -> None:
+    def __init__(self, band: Band, bodies: Sequence[Body], poses: Array, wanted: int) -> None:
         self._grid, self._bodies, self._poses = band.grid, bodies, poses
-        projection, self._weights = band.grid.projected(bodies, poses)
+        projection, self._weights = band.grid.projected(bodies, poses, wanted)
         details = np.stack([band.detail, projection])
         self._contrasts = contrast(details, self._weights)
         self.seen, self.expected = details / self._contrasts
@@ -43,7 +43,7 @@ class Comparison:
         self.correlation = products[0] / np.sqrt(products[1] * products[2] + 1e-12)
 
     def evidence(self, *, shapes: bool) -> Evidence:
-        """Normal equations in each body's six rigid parameters, followed by its shape modes if asked."""
+        """Normal equations in each body's six rigid parameters, followed by its modes if asked."""
         grid, weights = self._grid, self._weights
         agreement, energy = local_mean(np.stack([self.seen * self.expected, self.expected**2]), weights)
         residual = self.seen - np.maximum(agreement, 0) / (energy + 0.02) * self.expected

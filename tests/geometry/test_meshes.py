@@ -41,7 +41,9 @@ def test_nearest_points_agree_with_vtk(seed):
     import pyvista
 
     mesh, points = lump(seed), np.random.default_rng(seed).normal(0, 10, (300, 3))
-    wanted = pyvista.PolyData.from_regular_faces(mesh.points, mesh.triangles).find_closest_cell(points, return_closest_point=True)[1]
+    wanted = pyvista.PolyData.from_regular_faces(mesh.points, mesh.triangles).find_closest_cell(
+        points, return_closest_point=True
+    )[1]
     assert Surface(mesh).nearest(points)[0] == pytest.approx(wanted, abs=1e-6)
 
 

@@ -1,7 +1,8 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
-from carpalknee_app.geometry.mesh import Mesh
 from carpalknee_app.geometry.transforms import compose, rotation_matrices, shift
 from carpalknee_app.xray.band import blur
 from carpalknee_app.xray.body import Body
@@ -33,18 +34,18 @@ def test_rays_through_edges_and_corners_are_counted_once():
     assert image == pytest.approx(np.full((41, 41), 10), abs=0.01)
 
 
-@pytest.mark.parametrize("parameter", [0, 1, 3, 4, 5, 6])
+@pytest.mark.parametrize("parameter", [0, 1, 3, 4, 5, 6, 7])
 def test_a_splat_is_the_finite_difference_of_the_projection(parameter):
-    mesh, step = lump(1, 20), 0.2 if parameter in (0, 1, 6) else 0.08
+    mesh, step = lump(1, 20), 0.2 if parameter in (0, 1, 6, 7) else 0.08
     mode = mesh.point_normals * np.cos(mesh.points[:, :1] / 6)
     body, pose = (
-        Body(mesh, mode[None]),
+        replace(Body.rigid(mesh), modes=mode[None], cortex_modes=1 + mode[None, :, 0]),
         AT_DEPTH @ compose(rotation_matrices(np.array([0.3, 0.5, -0.2])), np.zeros(3)),
     )
 
     def projection(amount):
-        change, image = amount * np.eye(7)[parameter], np.zeros(SHAPE)
-        moved = Body(Mesh(mesh.points + change[6] * mode, mesh.triangles), mode[None])
+        change, image = amount * np.eye(8)[parameter], np.zeros(SHAPE)
+        moved = body.changed(change[6:])
         moved.draw(image, pose @ compose(rotation_matrices(change[3:6]), change[:3]), CAMERA)
         return blur(image, 3.0)
 
