@@ -39,6 +39,12 @@ class Progress:
         self.check()
         self._listener(Update(step, fraction, counts or {}))
 
+    def quietly(self) -> "Progress":
+        """For a part of the job that is cancelled with it, but whose own steps are not worth showing."""
+        part = Progress()
+        part._cancelled = self._cancelled
+        return part
+
     def over(self, step: str, items: Sequence[Item]) -> Iterator[Item]:
         """Yield each item, reporting the share that is done."""
         for done, item in enumerate(items):

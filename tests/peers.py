@@ -5,6 +5,9 @@ from functools import lru_cache
 import fcl
 import numpy as np
 
+from carpalknee_app.knee.enlargement import SIGNS, Verdict
+from carpalknee_app.knee.parameters import to_poses
+
 
 @lru_cache(maxsize=8)
 def _fcl_model(mesh):
@@ -13,6 +16,23 @@ def _fcl_model(mesh):
     model.addSubModel(mesh.points, mesh.triangles)
     model.endModel()
     return model
+
+
+def fcl_verdicts(knee, enlargement):
+    """The enlargement's table by the same factoring, set-up included."""
+    _fcl_model.cache_clear()
+    femur, patella, tibia = knee.bones.values()
+    verdicts, still = np.zeros_like(enlargement.verdicts), np.eye(4)[None]
+    for table, parameters in zip(verdicts, enlargement.parameters, strict=True):
+        patellas, tibias = to_poses(parameters + np.tile(SIGNS, 2) * enlargement.steps).transpose(1, 0, 2, 3)
+        patella_hits, tibia_hits = (
+            fcl_collide(femur, still, *bone)[0] for bone in ((patella, patellas), (tibia, tibias))
+        )
+        both = fcl_collide(patella, patellas[~patella_hits], tibia, tibias[~tibia_hits])
+        table[np.ix_(~patella_hits, ~tibia_hits)] = both * Verdict.PATELLA_TIBIA
+        table[patella_hits] = Verdict.FEMUR_PATELLA
+        table[:, tibia_hits] = Verdict.FEMUR_TIBIA
+    return verdicts
 
 
 def fcl_collide(first, first_poses, second, second_poses):

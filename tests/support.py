@@ -4,9 +4,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import SimpleITK
 from scipy.spatial import ConvexHull
 from scipy.spatial.transform import Rotation
 
+from carpalknee_app.geometry.box_tree import box_tree
+from carpalknee_app.geometry.collision import contains
 from carpalknee_app.geometry.mesh import Mesh
 from carpalknee_app.geometry.repair import mend
 from carpalknee_app.geometry.sphere import geodesic_sphere
@@ -48,3 +51,24 @@ def in_plane_error(fit, true_poses):
     centroids = np.array([mesh.centroid for mesh in fit.bones.values()])
     got, wanted = apply(fit.poses, centroids[:, None])[:, 2:, 0], true_poses[:, 2:, :3, 3]
     return np.linalg.norm(got[..., :2] * wanted[..., 2:] / got[..., 2:] - wanted[..., :2], axis=-1).mean()
+
+
+def write_label_map(path, meshes, *, spacing=(0.7, 0.7, 2.0), named=True, layered=False):
+    """The meshes as labels 1, 2 and so on of an oblique volume. Where they overlap, the first wins."""
+    axes = Rotation.from_rotvec([0.1, 0.15, -0.2]).as_matrix()
+    points = np.vstack([mesh.points for mesh in meshes.values()]) @ axes
+    world_from_index = compose(axes * spacing, axes @ (points.min(0) - 3))
+    places = apply(
+        world_from_index, np.moveaxis(np.indices(((np.ptp(points, axis=0) + 7) / spacing).astype(int)), 0, -1)
+    )
+    masks = np.array([contains(box_tree(mesh), places).T for mesh in meshes.values()])
+    voxels = np.moveaxis(masks, 0, -1) if layered else (masks.argmax(0) + 1) * masks.any(0)
+    image = SimpleITK.GetImageFromArray(voxels.astype(np.uint8), isVector=layered)
+    image.SetSpacing(spacing)
+    image.SetDirection(axes.ravel())
+    image.SetOrigin(world_from_index[:3, 3])
+    for index, name in enumerate(meshes if named else ()):
+        for key, value in {"Name": name, "Layer": index * layered, "LabelValue": 1 if layered else index + 1}.items():
+            image.SetMetaData(f"Segment{index}_{key}", str(value))
+    SimpleITK.WriteImage(image, str(path), useCompression=True)
+    return path

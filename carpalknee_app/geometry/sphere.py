@@ -1,10 +1,13 @@
-"""An evenly triangulated sphere."""
+"""An evenly triangulated sphere, and a capsule made from it."""
 
+from functools import cache
 from itertools import combinations
 
 import numpy as np
 from scipy.spatial import ConvexHull
+from scipy.spatial.transform import Rotation
 
+from carpalknee_app.arrays import Array
 from carpalknee_app.geometry.mesh import Mesh
 from carpalknee_app.geometry.transforms import unit
 
@@ -28,3 +31,15 @@ def geodesic_sphere(frequency: int) -> Mesh:
     inward = np.linalg.det(points[triangles]) < 0
     triangles[inward] = triangles[inward, ::-1]
     return Mesh(points, triangles)
+
+
+@cache
+def _capsule_sphere() -> Mesh:
+    return geodesic_sphere(7)
+
+
+def capsule(ends: Array, radius: float, *, round_ends: bool = True) -> Mesh:
+    """Everything within `radius` of the line between (2, 3) ends; or, without round ends, a cylinder."""
+    sphere, span = _capsule_sphere(), ends[1] - ends[0]
+    turned = Rotation.align_vectors(span + 1e-9, [0, 0, 1])[0].apply(sphere.points * [1, 1, 1 if round_ends else 0.05])
+    return Mesh(ends[0] + radius * turned + (sphere.points[:, 2:] > 1e-9) * span, sphere.triangles)

@@ -52,7 +52,7 @@ def _nearest(points: Array, boxes: Array, corners: Array, faces: Array) -> tuple
                         nearest[index, 0], nearest[index, 1], nearest[index, 2] = x + dx, y + dy, z + dz
                         nearest_faces[index] = faces[node - leaves, slot]
                 continue
-            left, right = _to_box(x, y, z, boxes, 2 * node), _to_box(x, y, z, boxes, 2 * node + 1)
+            left, right = _to_node(x, y, z, boxes, 2 * node), _to_node(x, y, z, boxes, 2 * node + 1)
             stack[top], stacked_distances[top] = 2 * node + (left < right), max(left, right)
             stack[top + 1], stacked_distances[top + 1] = 2 * node + (left >= right), min(left, right)
             top += 2
@@ -60,11 +60,16 @@ def _nearest(points: Array, boxes: Array, corners: Array, faces: Array) -> tuple
 
 
 @kernel
-def _to_box(x: float, y: float, z: float, boxes: Array, node: int) -> float:
-    dx = max(abs(x - boxes[node, 0]) - boxes[node, 3], 0.0)
-    dy = max(abs(y - boxes[node, 1]) - boxes[node, 4], 0.0)
-    dz = max(abs(z - boxes[node, 2]) - boxes[node, 5], 0.0)
-    return dx * dx + dy * dy + dz * dz
+def _to_node(x: float, y: float, z: float, boxes: Array, node: int) -> float:
+    """The squared distance to a node's box or its disc, whichever is farther."""
+    i = np.uint64(node)
+    x, y, z = x - boxes[i, 0], y - boxes[i, 1], z - boxes[i, 2]
+    to_box = (
+        max(abs(x) - boxes[i, 3], 0.0) ** 2 + max(abs(y) - boxes[i, 4], 0.0) ** 2 + max(abs(z) - boxes[i, 5], 0.0) ** 2
+    )
+    height = x * boxes[i, 6] + y * boxes[i, 7] + z * boxes[i, 8]
+    sideways = np.sqrt(max(x * x + y * y + z * z - height**2, 0.0)) - boxes[i, 11]
+    return max(to_box, max(abs(height - boxes[i, 9]) - boxes[i, 10], 0.0) ** 2 + max(sideways, 0.0) ** 2)
 
 
 @kernel

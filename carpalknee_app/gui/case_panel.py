@@ -1,11 +1,17 @@
 """Loading a case."""
 
+from pathlib import Path
+
 from carpalknee_app.gui import dialogs
 from carpalknee_app.gui.document import Document
 from carpalknee_app.gui.jobs import Jobs
 from carpalknee_app.gui.panel import JobPanel
 from carpalknee_app.gui.widgets import button, group, row, text_label
+from carpalknee_app.io.labels import UnnamedLabels
+from carpalknee_app.io.project import Project
 from carpalknee_app.io.runs import needs_camera
+from carpalknee_app.knee.scans import STRUCTURES
+from carpalknee_app.progress import Progress
 from carpalknee_app.report.summaries import counted, describe_run
 from carpalknee_app.workflows import knee, wrist
 
@@ -13,14 +19,23 @@ from carpalknee_app.workflows import knee, wrist
 class CasePanel(JobPanel):
     def __init__(self, document: Document, jobs: Jobs) -> None:
         super().__init__(document, jobs)
-        self.scans_button = button("Load scans…", "A folder with one folder of meshes for each angle", self._load_scans)
+        self.scans_button = button(
+            "Load scans…",
+            "A folder with a label map, or a folder of meshes, for each angle",
+            lambda: self._load_scans(dialogs.choose_folder(self, "Choose the folder of one knee's scans")),
+        )
+        self.label_map_button = button(
+            "One label map…",
+            "A single scan, to see its axes and footprints",
+            lambda: self._load_scans(dialogs.choose_file(self, "Choose a label map")),
+        )
         self.run_button = button("Load run…", "A DICOM run, or an image with its camera file", self._load_run)
         self.bones_button = button("Own bones…", "Optional: this wrist's ten bones, from CT", self._load_bones)
         self.cohort_button = button("Load cohort…", "A folder laid out as subject/pose/bone.ply", self._load_cohort)
         self.model_button = button("Load model…", "A project in which a model was trained", self._load_model)
         self._knee_text, self._wrist_text = text_label(), text_label()
         self.fill(
-            group("Knee", self.scans_button, self._knee_text),
+            group("Knee", row(self.scans_button, self.label_map_button), self._knee_text),
             group(
                 "Wrist",
                 row(self.run_button, self.bones_button),
@@ -44,14 +59,30 @@ class CasePanel(JobPanel):
             lines.append(f"Cohort: {counted(len(project.cohort), 'wrist')} in {counted(scans, 'scan')}.")
         self._wrist_text.setText("\n".join(lines))
 
-    def _load_scans(self) -> None:
-        if folder := dialogs.choose_folder(self, "Choose the folder of one knee's scans"):
-            drops = "knee model" if self.document.project.knee_model else ""
-            self.run_step(
-                "Reading the scans",
-                lambda project, progress: knee.load_knee_scans(project, folder, progress),
-                drops=drops,
-            )
+    def _load_scans(self, path: Path | None) -> None:
+        if path and self.agreed(self._knee()):
+            self._read_scans(path, None)
+
+    def _read_scans(self, path: Path, labels: dict[str, int] | None) -> None:
+        project = self.document.project
+
+        def work(progress: Progress) -> Project | UnnamedLabels:
+            try:
+                return knee.load_knee_scans(project, path, labels, progress)
+            except UnnamedLabels as question:
+                return question
+
+        def done(result: Project | UnnamedLabels) -> None:
+            if isinstance(result, Project):
+                self.document.edit(result)
+            elif answer := dialogs.name_labels(self, result.volumes, STRUCTURES):
+                self._read_scans(path, answer)
+
+        self.jobs.start("Reading the scans", work, done)
+
+    def _knee(self) -> str:
+        project = self.document.project
+        return "knee and its graft plans" if project.plans else "knee" if project.knee else ""
 
     def _load_run(self) -> None:
         path = dialogs.choose_file(self, "Choose a DICOM run or an image")

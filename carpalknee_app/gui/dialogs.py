@@ -1,10 +1,11 @@
 """Questions and messages."""
 
 import traceback
+from collections.abc import Sequence
 from pathlib import Path
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
+from PySide6.QtWidgets import QComboBox, QDialog, QDialogButtonBox, QFileDialog, QFormLayout, QMessageBox, QWidget
 
 from carpalknee_app.errors import InputError
 
@@ -32,6 +33,24 @@ def choose_new_file(parent: QWidget, title: str, kinds: str, ending: str) -> Pat
 
 def ask(parent: QWidget, question: str, buttons: Button) -> Button:
     return Button(_box(parent, QMessageBox.Icon.Question, question, buttons | Button.Cancel).exec())
+
+
+def name_labels(parent: QWidget, volumes: dict[int, float], names: Sequence[str]) -> dict[str, int]:
+    """Which label is which structure. It is empty if the user cancels."""
+    dialog, form = QDialog(parent), QFormLayout()
+    dialog.setWindowTitle("Which label is which?")
+    boxes = {name: QComboBox() for name in names}
+    for name, box in boxes.items():
+        box.addItem("None")
+        for label, volume in volumes.items():
+            box.addItem(f"Label {label} ({volume:.1f} mL)", label)
+        form.addRow("ACL" if name == "acl" else name.capitalize(), box)
+    buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Ok | QDialogButtonBox.StandardButton.Cancel)
+    buttons.accepted.connect(dialog.accept)
+    buttons.rejected.connect(dialog.reject)
+    form.addRow(buttons)
+    dialog.setLayout(form)
+    return {name: box.currentData() for name, box in boxes.items() if box.currentIndex()} if dialog.exec() else {}
 
 
 def show_error(parent: QWidget, error: Exception) -> None:

@@ -5,23 +5,37 @@ from pathlib import Path
 from PySide6.QtCore import QObject, Signal
 
 from carpalknee_app.io.project import Project
+from carpalknee_app.knee.graft import GraftPlan
 
 
 class Document(QObject):
     changed = Signal()
     frame_changed = Signal(int)
     radius_picked = Signal()
+    flexion_changed = Signal(float)  # degrees
+    bone_clicked = Signal(str, object)  # its name, and the point as the 3D view shows it
+    exhibit_requested = Signal(str)
 
     def __init__(self, parent: QObject | None = None) -> None:
         super().__init__(parent)
         self.project = self._saved = Project()
         self.path: Path | None = None
-        self.frame = 0
+        self.frame, self.plan_name = 0, ""
         self.radius_at: tuple[float, float] | None = None
 
     @property
     def modified(self) -> bool:
         return self.project is not self._saved
+
+    @property
+    def plan(self) -> GraftPlan | None:
+        """The chosen plan, or else the first."""
+        plans = self.project.plans
+        return next((plan for plan in plans if plan.name == self.plan_name), plans[0] if plans else None)
+
+    def choose_plan(self, name: str) -> None:
+        self.plan_name = name
+        self.changed.emit()
 
     def edit(self, project: Project) -> None:
         if project.run is not self.project.run:

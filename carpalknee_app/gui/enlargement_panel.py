@@ -3,10 +3,11 @@
 from collections.abc import Mapping
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFormLayout, QLabel, QProgressBar
+from PySide6.QtWidgets import QGridLayout, QLabel, QProgressBar, QToolButton
 
 from carpalknee_app.gui.document import Document
 from carpalknee_app.gui.jobs import Jobs
+from carpalknee_app.gui.knee_exhibits import rejected_title
 from carpalknee_app.gui.widgets import ScrollingPanel
 from carpalknee_app.knee.enlargement import ENLARGING, Verdict
 from carpalknee_app.progress import Update
@@ -21,10 +22,22 @@ class EnlargementPanel(ScrollingPanel):
         super().__init__()
         self._document = document
         self.bar = QProgressBar()
-        self.counts = {key: QLabel(alignment=Qt.AlignmentFlag.AlignRight) for key in ROWS}
-        table = QFormLayout(verticalSpacing=2)
-        for key, title in ROWS.items():
-            table.addRow(title, self.counts[key])
+        self.counts = {
+            key: QLabel(alignment=Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter) for key in ROWS
+        }
+        self.show_buttons = {verdict.label: QToolButton() for verdict in Verdict if verdict}
+        table = QGridLayout()
+        table.setVerticalSpacing(1)
+        for line, (key, title) in enumerate(ROWS.items()):
+            table.addWidget(QLabel(title), line, 0)
+            table.addWidget(self.counts[key], line, 1)
+        for verdict in list(Verdict)[1:]:
+            show = self.show_buttons[verdict.label]
+            show.setText("Show")
+            show.setToolTip("Show such poses in the 3D view")
+            title = rejected_title(verdict)
+            show.clicked.connect(lambda *_, title=title: document.exhibit_requested.emit(title))
+            table.addWidget(show, 1 + verdict, 2)
         self.fill(self.bar, table)
         jobs.progressed.connect(self._follow)
         jobs.ended.connect(self._show_result)
@@ -43,3 +56,5 @@ class EnlargementPanel(ScrollingPanel):
         self.bar.setValue(round(100 * fraction))
         for key, label in self.counts.items():
             label.setText(f"{counts.get(key, 0):,}")
+        for key, show in self.show_buttons.items():
+            show.setEnabled(fraction == 1 and counts.get(key, 0) > 0)

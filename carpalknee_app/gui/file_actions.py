@@ -74,7 +74,7 @@ class FileActions:
             project = self._document.project
             self._jobs.start("Exporting", lambda progress: export_meshes(project, folder, progress), lambda _: None)
 
-    def export_table(self) -> None:
+    def export_table(self, joint: str) -> None:
         if path := dialogs.choose_new_file(self._window, "Export the measures", "Tables (*.csv)", "csv"):
             project = self._document.project
-            self._jobs.start("Exporting", lambda _: export_table(project, path), lambda _: None)
+            self._jobs.start("Exporting", lambda _: export_table(project, path, joint), lambda _: None)

@@ -6,7 +6,7 @@ from PySide6.QtGui import QColor, QImage, QMouseEvent, QPainter, QPaintEvent, QP
 from PySide6.QtWidgets import QApplication, QWidget
 
 from carpalknee_app.arrays import Array
-from carpalknee_app.report.colours import BONE_COLOURS
+from carpalknee_app.report.colours import BONE_COLOURS, WARNING_COLOUR
 
 
 class ImageView(QWidget):
@@ -69,7 +69,7 @@ class ImageView(QWidget):
                     painter.drawPolygon(line)
             if self._marker is not None:
                 painter.resetTransform()
-                painter.setPen(_pen("#E0243C"))
+                painter.setPen(_pen(WARNING_COLOUR))
                 painter.drawEllipse(self._transform().map(self._marker), 6, 6)
 
     def wheelEvent(self, event: QWheelEvent) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QAction, QCloseEvent, QKeySequence
-from PySide6.QtWidgets import QDockWidget, QMainWindow, QMenu, QWidget
+from PySide6.QtWidgets import QDockWidget, QMainWindow, QMenu, QTabWidget, QWidget
 
 from carpalknee_app.gui import dialogs
 from carpalknee_app.gui.case_panel import CasePanel
@@ -13,8 +13,11 @@ from carpalknee_app.gui.enlargement_panel import EnlargementPanel
 from carpalknee_app.gui.file_actions import FileActions
 from carpalknee_app.gui.jobs import Jobs
 from carpalknee_app.gui.model_panel import ModelPanel
+from carpalknee_app.gui.plan_panel import PlanPanel
 from carpalknee_app.gui.player import Player
+from carpalknee_app.gui.plots_panel import PlotsPanel
 from carpalknee_app.gui.status_bar import StatusBar
+from carpalknee_app.gui.validation_dialog import ValidationDialog
 from carpalknee_app.gui.viewer import Viewer
 
 Key = QKeySequence.StandardKey
@@ -30,11 +33,16 @@ class MainWindow(QMainWindow):
         self.enlargement_panel = EnlargementPanel(self.document, self.jobs)
         self.viewer = Viewer(self.document)
         self.player = Player(self.document)
+        self.plan_panel = PlanPanel(self.document, self.jobs)
+        self.plots_panel = PlotsPanel(self.document)
+        self.validation = ValidationDialog(self, self.document, self.jobs)
+        self._shown = self.document.project
         self.status = StatusBar(self.jobs)
         self.setStatusBar(self.status)
         self._may_close = False
         self.resize(1366, 740)
         self._add_file_menu()
+        _action(self.menuBar().addMenu("&Knee"), "&Validate…", self.validation.show)
         self._add_docks(self.menuBar().addMenu("&View"))
 
         self.jobs.failed.connect(self._show_error)
@@ -53,7 +61,8 @@ class MainWindow(QMainWindow):
             _action(menu, "Save &as…", files.save_as, Key.SaveAs),
             menu.addSeparator(),
             _action(menu, "Export &meshes…", files.export_meshes),
-            _action(menu, "Export m&easures…", files.export_table),
+            _action(menu, "Export the &knee's measures…", lambda: files.export_table("knee")),
+            _action(menu, "Export the &wrist's measures…", lambda: files.export_table("wrist")),
         ]
         menu.addSeparator()
         _action(menu, "&Quit", self.close, Key.Quit)
@@ -79,11 +88,23 @@ class MainWindow(QMainWindow):
         models, enlargement = dock("Models", self.model_panel), dock("Enlargement", self.enlargement_panel)
         self.splitDockWidget(case, models, down)
         self.splitDockWidget(models, enlargement, down)
+        plan, plots = dock("Graft plan", self.plan_panel), dock("Knee plots", self.plots_panel)
+        self.tabifyDockWidget(player, plan)
+        self.tabifyDockWidget(plan, plots)
+        self.setTabPosition(Qt.DockWidgetArea.AllDockWidgetAreas, QTabWidget.TabPosition.North)
+        plots.visibilityChanged.connect(lambda: QTimer.singleShot(0, self.plots_panel, self.plots_panel.wake))
+        self._player_dock, self._plan_dock = player, plan
+        player.raise_()
         self.resizeDocks([case, viewer, player], [350, 480, 530], across)
-        self.resizeDocks([case, models, enlargement], [260, 280, 160], down)
+        self.resizeDocks([case, models, enlargement], [250, 260, 190], down)
 
     def _refresh(self) -> None:
-        path = self.document.path
+        project, before, path = self.document.project, self._shown, self.document.path
+        self._shown = project
+        if project.run and project.run is not before.run:
+            self._player_dock.raise_()
+        elif project.knee and not before.knee:
+            self._plan_dock.raise_()
         self.setWindowTitle(f"{path.name if path else 'Untitled'}[*] - CarpalKnee")
         self.setWindowModified(self.document.modified)
         for action in self._idle_actions:
@@ -100,6 +121,7 @@ class MainWindow(QMainWindow):
             return
         self.jobs.stop()
         self.player.play_button.setChecked(False)
+        self.viewer.animate_button.setChecked(False)
         self.viewer.scene.plotter.close()
         event.accept()
 

@@ -8,6 +8,7 @@ from carpalknee_app.gui.panel import JobPanel
 from carpalknee_app.gui.widgets import SideBox, button, group, row, text_label
 from carpalknee_app.io.project import Project
 from carpalknee_app.knee.enlargement import PAPER_STEP
+from carpalknee_app.knee.model import FEWEST_SCANS
 from carpalknee_app.report.summaries import describe_fit, describe_knee, describe_wrist_model
 from carpalknee_app.workflows import knee, wrist
 
@@ -38,8 +39,9 @@ class ModelPanel(JobPanel):
     def refresh(self) -> None:
         project, before = self.document.project, self._shown
         self._shown = project
-        if project.knee_scans is not before.knee_scans or project.knee_model is not before.knee_model:
-            self.knee_side.choose(project.knee_model.knee.side if project.knee_model else None)
+        if project.knee_scans is not before.knee_scans or project.knee is not before.knee:
+            self.knee_side.choose(project.knee.side if project.knee else None)
+            self.step.setValue(project.knee_model.step if project.knee_model else PAPER_STEP)
         if project.wrist_fit and project.wrist_fit is not before.wrist_fit:
             self.wrist_side.choose(project.wrist_fit.side)
         elif project.run is not before.run:
@@ -50,8 +52,12 @@ class ModelPanel(JobPanel):
         project = self.document.project
         knee_needs = "Load the scans." if not project.knee_scans else "" if self.knee_side.side else "Choose the side."
         self.build_button.setEnabled(not knee_needs)
+        too_few = 0 < len(project.knee_scans) < FEWEST_SCANS
+        self.build_button.setText("Inspect" if too_few else "Build")
+        if too_few:
+            knee_needs += f" A flexion model needs {FEWEST_SCANS} or more angles. Inspect finds axes and footprints."
         self._knee_text.setText(
-            describe_knee(project.knee_model) if project.knee_model else knee_needs or "Ready to build."
+            describe_knee(project.knee_model) if project.knee_model else knee_needs.strip() or "Ready to build."
         )
 
         untrained = bool(project.cohort) and project.wrist_model is None
@@ -77,9 +83,16 @@ class ModelPanel(JobPanel):
     def _build(self) -> None:
         side, step = self.knee_side.side, self.step.value()
         assert side
-        self.run_step(
-            "Building the knee", lambda project, progress: knee.build_knee(project, side, step=step, progress=progress)
-        )
+        before = self.document.project
+        drops = "graft plans" if before.plans and before.knee and before.knee.side != side else ""
+        if len(before.knee_scans) < FEWEST_SCANS:
+            self.run_step("Finding axes", lambda project, progress: knee.align_knee(project, side, progress))
+        else:
+            self.run_step(
+                "Building the knee",
+                lambda project, progress: knee.build_knee(project, side, step=step, progress=progress),
+                drops=drops,
+            )
 
     def _train(self) -> None:
         self.run_step("Training", wrist.train_wrist)

@@ -25,14 +25,13 @@ class JobPanel(ScrollingPanel):
 
     def run_step(self, title: str, step: Callable[[Project, Progress], Project], *, drops: str = "") -> None:
         """Change the project by a workflow's step. `drops` names a result that the step would discard."""
-        if (
-            drops
-            and dialogs.ask(self, f"This discards the project's {drops}. Go on?", dialogs.Button.Ok)
-            != dialogs.Button.Ok
-        ):
-            return
         project = self.document.project
-        self.jobs.start(title, lambda progress: step(project, progress), self.document.edit)
+        if self.agreed(drops):
+            self.jobs.start(title, lambda progress: step(project, progress), self.document.edit)
+
+    def agreed(self, drops: str) -> bool:
+        question, go_on = f"This discards the project's {drops}. Go on?", dialogs.Button.Ok
+        return not drops or dialogs.ask(self, question, go_on) == go_on
 
     def _rest(self) -> None:
         if content := self.widget():

@@ -9,8 +9,10 @@ from carpalknee_app import __version__
 from carpalknee_app.errors import InputError
 from carpalknee_app.io.files import existing_file, replacing
 from carpalknee_app.io.hdf5 import read_fields, write_fields
+from carpalknee_app.knee.footprints import Footprints
+from carpalknee_app.knee.graft import GraftPlan
 from carpalknee_app.knee.model import KneeModel
-from carpalknee_app.knee.scans import KneeScan
+from carpalknee_app.knee.scans import Knee, KneeScan
 from carpalknee_app.wrist.bones import Subject, WristScan
 from carpalknee_app.wrist.fitting import WristFit
 from carpalknee_app.wrist.model import WristModel
@@ -24,12 +26,19 @@ FORMAT_VERSION = 1
 @dataclass(frozen=True, eq=False)
 class Project:
     knee_scans: tuple[KneeScan, ...] = ()
+    aligned_knee: Knee | None = None  # only while there is no model, which holds its own
     knee_model: KneeModel | None = None
+    footprints: Footprints | None = None
+    plans: tuple[GraftPlan, ...] = ()
     cohort: tuple[Subject, ...] = ()
     wrist_model: WristModel | None = None
     run: Run | None = None
     own_bones: WristScan | None = None
     wrist_fit: WristFit | None = None
+
+    @property
+    def knee(self) -> Knee | None:
+        return self.knee_model.knee if self.knee_model else self.aligned_knee
 
 
 def save_project(project: Project, path: Path) -> None:

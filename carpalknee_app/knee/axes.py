@@ -14,6 +14,7 @@ from carpalknee_app.geometry.transforms import apply, compose, invert, scale_of,
 
 # The 60 starts leave no orientation more than 45 degrees from one of them.
 ROUNDS = ((40, 6, 10), (120, 12, 3), (500, 15, 1))
+JOINT_END, LONG_BONE = 45.0, 110.0  # mm; a piece longer than any knee is wide has its shaft as its long axis
 
 
 def fit_template(template: Target, bone: Target) -> Alignment:
@@ -26,11 +27,14 @@ def fit_template(template: Target, bone: Target) -> Alignment:
 
 
 def _joint_end(bone: Target) -> tuple[Array, float]:
-    """The centre and the size of the knee's end of a long bone: the part farthest from where it was cut."""
-    points = bone.sample(1500)[0]
-    if bone.ignored.any():
+    """The centre and the size of the knee's end of a long bone: the thicker end, or that far from the cut."""
+    points = bone.sample(3000)[0]
+    along = points @ bone.mesh.principal_axes[:, 2]
+    if np.ptp(along) > LONG_BONE:
+        points = max(points[along < along.min() + JOINT_END], points[along > along.max() - JOINT_END], key=len)
+    elif bone.ignored.any():
         from_cut = np.linalg.norm(points - bone.mesh.face_centres[bone.ignored].mean(0), axis=1)
-        points = points[from_cut > from_cut.max() - 45]
+        points = points[from_cut > from_cut.max() - JOINT_END]
     return points.mean(0), float(np.sqrt(np.linalg.eigvalsh(np.cov(points.T))[-1]))
 
 

@@ -73,14 +73,14 @@ class Enlargement:
 def enlarge(knee: Knee, parameters: Array, *, step: float = PAPER_STEP, progress: Progress = SILENT) -> Enlargement:
     """Vary each of (N, 6 B) parameters by `step` times its standard deviation (Eq. 12), both ways."""
     steps = step * parameters.std(0, ddof=1)
-    trees = {name: surface.tree for name, surface in knee.surfaces.items()}
-    has_patella = "patella" in trees
+    solids = knee.solids
+    has_patella = "patella" in solids
     verdicts = np.zeros((len(parameters), len(SIGNS) if has_patella else 1, len(SIGNS)), np.uint8)
 
     def colliding(bone: str, poses: Array, other: str, other_poses: Array) -> Array:
         shares = np.array_split(poses, 8)
         return np.vstack(
-            fan_out(lambda share: collide(trees[bone], share, trees[other], other_poses), shares, progress)
+            fan_out(lambda share: collide(solids[bone], share, solids[other], other_poses), shares, progress)
         )
 
     still = np.eye(4)[None]

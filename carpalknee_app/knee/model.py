@@ -1,30 +1,37 @@
-"""A patient's own model of flexion: the paper's PCA (section II-C and II-D), and the path model."""
+"""A patient's own model of flexion: the paper's PCA (section II-C and II-D), its twisting model, and the path."""
 
-from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from carpalknee_app.errors import InputError
-from carpalknee_app.geometry.mesh import Mesh
-from carpalknee_app.geometry.transforms import Side
 from carpalknee_app.knee.enlargement import PAPER_STEP, Enlargement, enlarge
 from carpalknee_app.knee.parameters import to_parameters
 from carpalknee_app.knee.path import FlexionPath
-from carpalknee_app.knee.registration import align_scans
-from carpalknee_app.knee.scans import Knee, KneeScan
+from carpalknee_app.knee.scans import Knee
 from carpalknee_app.progress import SILENT, Progress
 from carpalknee_app.stats.gaussian import GaussianModel
 
 FEWEST_SCANS = 3
 LEAST_RANGE = np.radians(10)
+SAME_ANGLE = np.radians(3)
+
+
+@dataclass(frozen=True, eq=False)
+class Twist:
+    """The enlargement of scans that share a flexion, so that its modes are of twisting (section III, Fig. 9)."""
+
+    flexion: float
+    enlargement: Enlargement
 
 
 @dataclass(frozen=True, eq=False)
 class KneeModel:
     knee: Knee
+    step: float
     enlargement: Enlargement
+    twists: tuple[Twist, ...]
 
     @cached_property
     def plain(self) -> GaussianModel:
@@ -40,23 +47,38 @@ class KneeModel:
         return FlexionPath(self.knee.poses, self.knee.bone_axes)
 
 
-def build_model(
-    scans: Sequence[KneeScan],
-    side: Side,
-    template: Mapping[str, Mesh],
-    *,
-    step: float = PAPER_STEP,
-    progress: Progress = SILENT,
-) -> KneeModel:
-    if len(scans) < FEWEST_SCANS:
+def check_enough(scan_names: list[str]) -> None:
+    if len(scan_names) < FEWEST_SCANS:
         raise InputError(
             f"A flexion model needs scans of one knee at {FEWEST_SCANS} or more angles, such as 0, 45 and "
-            f"90 degrees. Found {len(scans)}: {', '.join(scan.name for scan in scans)}."
+            f"90 degrees. Found {len(scan_names)}: {', '.join(scan_names)}."
         )
-    knee = align_scans(scans, side, template, progress)
+
+
+def angle_groups(knee: Knee) -> list[list[int]]:
+    """The scans, with those at one flexion together."""
+    groups: list[list[int]] = []
+    for index in np.argsort(knee.flexions).tolist():
+        if groups and knee.flexions[index] - knee.flexions[groups[-1][0]] < SAME_ANGLE:
+            groups[-1].append(index)
+        else:
+            groups.append([index])
+    return groups
+
+
+def build_model(knee: Knee, *, step: float = PAPER_STEP, progress: Progress = SILENT) -> KneeModel:
     if (span := np.ptp(knee.flexions)) < LEAST_RANGE:
         raise InputError(
             f"The scans span only {np.degrees(span):.0f} degrees of flexion. "
             f"A flexion model needs at least {np.degrees(LEAST_RANGE):.0f}: add a scan at another angle."
         )
-    return KneeModel(knee, enlarge(knee, to_parameters(knee.poses), step=step, progress=progress))
+    parameters = to_parameters(knee.poses)
+    enlargement = enlarge(knee, parameters, step=step, progress=progress)
+    twists = tuple(
+        Twist(
+            float(knee.flexions[group].mean()), enlarge(knee, parameters[group], step=step, progress=progress.quietly())
+        )
+        for group in angle_groups(knee)
+        if len(group) > 1
+    )
+    return KneeModel(knee, step, enlargement, twists)

@@ -12,6 +12,8 @@ from carpalknee_app.arrays import Array
 from carpalknee_app.geometry.transforms import compose
 
 PARAMETER_NAMES = ("turn x", "turn y", "turn z", "shift x", "shift y", "shift z")
+# A PCA depends on its units, so the parameters are the paper's degrees and mm. This is one of each, in ours.
+UNITS = np.r_[np.radians([1.0, 1, 1]), 1, 1, 1]
 
 
 def euler_angles(rotations: Array) -> Array:
@@ -26,10 +28,10 @@ def euler_matrices(angles: Array) -> Array:
 
 def to_parameters(poses: Array) -> Array:
     """(..., 6 B) parameters of (..., B, 4, 4) poses."""
-    per_bone = np.concatenate([euler_angles(poses[..., :3, :3]), poses[..., :3, 3]], axis=-1)
+    per_bone = np.concatenate([euler_angles(poses[..., :3, :3]), poses[..., :3, 3]], axis=-1) / UNITS
     return per_bone.reshape(*poses.shape[:-3], -1)
 
 
 def to_poses(parameters: Array) -> Array:
-    per_bone = parameters.reshape(*parameters.shape[:-1], -1, 6)
+    per_bone = parameters.reshape(*parameters.shape[:-1], -1, 6) * UNITS
     return compose(euler_matrices(per_bone[..., :3]), per_bone[..., 3:])

@@ -12,12 +12,11 @@ import numpy as np
 
 from carpalknee_app.arrays import Array
 from carpalknee_app.geometry.transforms import apply, compose, rotation_matrices
-from carpalknee_app.knee.parameters import euler_angles, euler_matrices
+from carpalknee_app.knee.parameters import UNITS, euler_angles, euler_matrices
 
 TIBIA_FLEXION = -6  # its place among the joint coordinates
 
 # The standard deviations below are in units of one coordinate: 1 degree for turns, and 1 mm for shifts.
-UNITS = np.r_[np.radians([1.0, 1, 1]), 1, 1, 1]
 BEND = 3.0  # of a coordinate about its straight line
 BEND_LENGTH = np.radians(50)  # flexion over which it bends
 SLOPE = 30.0  # per radian of flexion: wide enough for the patella, which follows at two thirds of the angle

@@ -9,8 +9,9 @@ from carpalknee_app.errors import InputError
 from carpalknee_app.geometry.alignment import Alignment, Target, align, axis_starts
 from carpalknee_app.geometry.cut_end import cut_end
 from carpalknee_app.geometry.mesh import Mesh
-from carpalknee_app.geometry.transforms import MIRROR, Side, invert, mirror_if_left, without_scale
+from carpalknee_app.geometry.transforms import Side, invert, mirror_if_left, without_scale
 from carpalknee_app.knee.axes import femur_frame, fit_template, patella_axes
+from carpalknee_app.knee.grids import notch_roof
 from carpalknee_app.knee.parameters import euler_angles
 from carpalknee_app.knee.scans import BONES, Knee, KneeScan
 from carpalknee_app.progress import SILENT, Progress
@@ -21,15 +22,18 @@ WORST_MISFIT = 0.7
 WORST_TEMPLATE_MISFIT = 3.0
 # The mirrored template must fit this much better before the user's word on the side is doubted.
 WRONG_SIDE_RATIO = 0.8
-
-Bones = Mapping[str, Target]
+TIE = np.radians(1.5)
 
 
 def align_scans(
-    scans: Sequence[KneeScan], side: Side, template: Mapping[str, Mesh], progress: Progress = SILENT
+    scans: Sequence[KneeScan], side: Side | None, template: Mapping[str, Mesh], progress: Progress = SILENT
 ) -> Knee:
-    """Align the femurs, and find the other bones' poses. `template` is a right femur and tibia in their axes."""
+    """Align the femurs, and find the other bones' poses. `template` is a right femur and tibia in their axes.
+
+    With no side given, the bones' shape decides it.
+    """
     names = _shared_bones(scans)
+    side = _checked_side(scans[0], side, template)
     mirror = mirror_if_left(side)
     targets = fan_out(
         lambda scan: {name: _target(name, scan.meshes[name].moved(mirror)) for name in names},
@@ -44,9 +48,8 @@ def align_scans(
     )
     fits = [{name: found[jobs.index((index, name))] for name in templates} for index in range(len(scans))]
 
-    order = np.argsort([_rough_flexion(fit) for fit in fits])
+    order = _order(np.array([_rough_angles(fit) for fit in fits]))
     scans, targets, fits = [scans[i] for i in order], [targets[i] for i in order], [fits[i] for i in order]
-    _check_anatomy(scans[0].name, side, targets[0], fits[0], template)
 
     def register(job: tuple[int, str]) -> Alignment:
         index, name = job
@@ -73,11 +76,13 @@ def align_scans(
     axes = [(femur_from_reference @ without_scale(fits[0]["tibia"].target_from_source))[:3, :3]]
     if "patella" in names:
         axes.insert(0, patella_axes(targets[0]["patella"].mesh, femur_from_reference))
+    bones = {name: targets[0][name].mesh.moved(femur_from_reference) for name in names}
     return Knee(
         side=side,
         scan_names=tuple(scan.name for scan in scans),
         femur_from_scans=femur_from_scans @ mirror,
-        bones={name: targets[0][name].mesh.moved(femur_from_reference) for name in names},
+        bones=bones,
+        roof=notch_roof(bones["femur"]),
         bone_axes=np.array(axes),
         poses=femur_from_scans[:, None] @ scans_from_reference[:, 1:] @ invert(femur_from_reference),
         misfits=np.reshape([each.distance for each in found], (len(scans), -1)),
@@ -98,19 +103,39 @@ def _target(name: str, mesh: Mesh) -> Target:
     return Target(mesh, None if name == "patella" else cut_end(mesh))
 
 
-def _rough_flexion(fits: Mapping[str, Alignment]) -> Array:
+def _rough_angles(fits: Mapping[str, Alignment]) -> Array:
     femur, tibia = (without_scale(fits[name].target_from_source)[:3, :3] for name in ("femur", "tibia"))
-    return euler_angles(femur.T @ tibia)[0]
+    return euler_angles(femur.T @ tibia)
 
 
-def _check_anatomy(
-    scan: str, side: Side, bones: Bones, fits: Mapping[str, Alignment], template: Mapping[str, Mesh]
-) -> None:
-    """Refuse bones that are no femur and tibia, or that belong to the other side."""
-    for name, fit in fits.items():
-        if fit.distance > WORST_TEMPLATE_MISFIT:
-            raise InputError(f"The {name} of {scan} is not shaped like a {name}. Check the bones' names.")
-    mirrored = fan_out(lambda name: fit_template(_target(name, template[name].moved(MIRROR)), bones[name]), fits)
-    if sum(fit.distance for fit in mirrored) < WRONG_SIDE_RATIO * sum(fit.distance for fit in fits.values()):
-        other = "left" if side == "right" else "right"
-        raise InputError(f"The bones of {scan} are shaped like a {other} knee, not a {side} one. Choose {other}.")
+def _order(angles: Array) -> list[int]:
+    """By flexion. Of three or more scans that tie for the most extended, the least twisted is the reference."""
+    order = np.argsort(angles[:, 0]).tolist()
+    tied = sorted(
+        (index for index in order if angles[index, 0] < angles[:, 0].min() + TIE), key=lambda index: angles[index, 2]
+    )
+    first = tied[len(tied) // 2] if len(tied) >= 3 else order[0]
+    return [first, *(index for index in order if index != first)]
+
+
+def _checked_side(scan: KneeScan, side: Side | None, template: Mapping[str, Mesh]) -> Side:
+    """Refuse bones that are no femur and tibia, or that plainly belong to the other side."""
+    sides: tuple[Side, ...] = ("left", "right")
+
+    def misfits(name: str) -> list[float]:
+        bone = _target(name, scan.meshes[name])
+        return [
+            fit_template(_target(name, template[name].moved(mirror_if_left(each))), bone).distance for each in sides
+        ]
+
+    table = np.array(fan_out(misfits, template))
+    for name, misfit in zip(template, table.min(1), strict=True):
+        if misfit > WORST_TEMPLATE_MISFIT:
+            raise InputError(f"The {name} of {scan.name} is not shaped like a {name}. Check the bones' names.")
+    totals = table.sum(0)
+    shaped = sides[int(totals.argmin())]
+    if side not in (None, shaped) and totals.min() < WRONG_SIDE_RATIO * totals.max():
+        raise InputError(
+            f"The bones of {scan.name} are shaped like a {shaped} knee, not a {side} one. Choose {shaped}."
+        )
+    return side or shaped

@@ -7,11 +7,14 @@ from itertools import combinations
 import numpy as np
 
 from carpalknee_app.arrays import Array
-from carpalknee_app.geometry.collision import collide
+from carpalknee_app.geometry.collision import Solid, collide, solid
+from carpalknee_app.geometry.cut_end import cut_end
 from carpalknee_app.geometry.mesh import Mesh
 from carpalknee_app.geometry.surface import Surface
 from carpalknee_app.geometry.transforms import Side
+from carpalknee_app.knee.grids import SiteGrid, femoral_grid, groove_position, roof_patch, tibial_grid
 from carpalknee_app.knee.parameters import euler_angles
+from carpalknee_app.threads import fan_out
 
 # In the order of the paper's 12 parameters. The tibia is last, and a knee may lack the patella.
 MOVING_BONES = ("patella", "tibia")
@@ -43,6 +46,7 @@ class Knee:
     bone_axes: Array  # (B, 3, 3): each moving bone's own anatomical axes, as columns
     poses: Array  # (N, B, 4, 4)
     misfits: Array  # (N, 1 + B) mm: how far each scan's femur and moving bones lie from the reference's
+    roof: Array  # (2, 3): the back and the front of Blumensaat's line
 
     @property
     def moving(self) -> tuple[str, ...]:
@@ -50,9 +54,33 @@ class Knee:
 
     @cached_property
     def surfaces(self) -> dict[str, Surface]:
-        return {name: Surface(mesh) for name, mesh in self.bones.items()}
+        return dict(zip(self.bones, fan_out(Surface, self.bones.values()), strict=True))
 
-    @property
+    @cached_property
+    def solids(self) -> dict[str, Solid]:
+        return dict(zip(self.bones, fan_out(solid, [each.tree for each in self.surfaces.values()]), strict=True))
+
+    @cached_property
+    def cut_ends(self) -> dict[str, Array]:
+        return {name: cut_end(self.bones[name]) for name in ("femur", "tibia")}
+
+    @cached_property
+    def femoral_grid(self) -> SiteGrid:
+        return femoral_grid(self.bones["femur"], self.roof)
+
+    @cached_property
+    def tibial_grid(self) -> SiteGrid:
+        return tibial_grid(self.bones["tibia"], self.bone_axes[TIBIA])
+
+    @cached_property
+    def roof_surface(self) -> Surface:
+        return Surface(roof_patch(self.bones["femur"], self.roof))
+
+    @cached_property
+    def groove(self) -> float:
+        return groove_position(self.bones["femur"])
+
+    @cached_property
     def flexions(self) -> Array:
         """(N,) Grood-Suntay flexion of each scan, less the reference's."""
         return self.flexion_of(self.poses)
@@ -67,7 +95,7 @@ class Knee:
         return [
             (one, other)
             for one, other in combinations(self.bones, 2)
-            if collide(self.surfaces[one].tree, placed[one], self.surfaces[other].tree, placed[other]).item()
+            if collide(self.solids[one], placed[one], self.solids[other], placed[other]).item()
         ]
 
     def in_reference_scan(self, poses: Array) -> Array:

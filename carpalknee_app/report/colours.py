@@ -14,4 +14,9 @@ BONE_COLOURS = {
     "femur": "#E8DCC0",
     "tibia": "#56B4E9",
     "patella": "#E69F00",
+    "acl": "#009E73",
+    "graft": "#F25CA2",
+    "femoral tunnel": "#9F8FEF",
+    "tibial tunnel": "#9F8FEF",
 }
+WARNING_COLOUR = "#E0243C"

@@ -3,7 +3,8 @@
 import numpy as np
 
 from carpalknee_app.io.project import Project
-from carpalknee_app.knee.model import KneeModel
+from carpalknee_app.knee.model import KneeModel, angle_groups
+from carpalknee_app.report.knee_text import describe_footprints
 from carpalknee_app.wrist.fitting import WristFit
 from carpalknee_app.wrist.model import WristModel
 from carpalknee_app.xray.run import Run
@@ -15,7 +16,7 @@ def counted(count: int, noun: str) -> str:
 
 def describe_knee(model: KneeModel) -> str:
     knee, counts = model.knee, model.enlargement.counts
-    angles = ", ".join(f"{abs(angle):.0f}" for angle in np.degrees(knee.flexions))
+    angles = ", ".join(f"{np.degrees(knee.flexions[group].mean()):z.0f}" for group in angle_groups(knee))
     return (
         f"{knee.side.capitalize()} knee at {angles} degrees of flexion, counted from {knee.scan_names[0]}. "
         f"Kept {counts['kept']:,} of {counts['tested']:,} poses, "
@@ -56,8 +57,16 @@ def describe_project(project: Project) -> list[str]:
     lines = []
     if project.knee_model:
         lines.append(describe_knee(project.knee_model))
+    elif project.knee:
+        lines.append(
+            f"{project.knee.side.capitalize()} knee in {counted(len(project.knee.poses), 'scan')}, with no model."
+        )
     elif project.knee_scans:
         lines.append(f"{counted(len(project.knee_scans), 'knee scan')}, with no model built.")
+    if project.knee:
+        lines.append(describe_footprints(project.knee, project.footprints))
+    if project.plans:
+        lines.append(f"Graft plans: {', '.join(plan.name for plan in project.plans)}.")
     if project.wrist_model:
         lines.append(describe_wrist_model(project.wrist_model))
     elif project.cohort:

@@ -74,10 +74,9 @@ class GaussianModel:
     def posterior(self, observation: Array, values: Array, noise: Array) -> "GaussianModel":
         """The model given that `observation @ x` was seen as `values`, with errors of covariance `noise`."""
         seen = observation @ self.factors.T
-        weighted = np.linalg.solve(noise, seen).T
-        covariance = np.linalg.inv(np.eye(len(self.variances)) + weighted @ seen)
-        mean = self.instance(covariance @ weighted @ (values - observation @ self.mean))
-        return GaussianModel.from_factors(mean, np.linalg.cholesky(covariance).T @ self.factors)
+        gain = seen.T @ np.linalg.pinv(seen @ seen.T + noise)
+        left = GaussianModel.from_covariance(gain @ (values - observation @ self.mean), np.eye(len(gain)) - gain @ seen)
+        return GaussianModel.from_factors(self.instance(left.mean), left.factors @ self.factors)
 
 
 def _principal(symmetric: Array) -> tuple[Array, Array]:
@@ -88,4 +87,6 @@ def _principal(symmetric: Array) -> tuple[Array, Array]:
 
 def _signed(modes: Array) -> Array:
     """Make each mode's largest entry positive, so that a slider moves the same way on every machine."""
+    if not modes.size:
+        return modes
     return modes * np.sign(np.take_along_axis(modes, np.abs(modes).argmax(1)[:, None], 1))

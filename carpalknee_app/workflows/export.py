@@ -9,8 +9,9 @@ from carpalknee_app.geometry.transforms import invert
 from carpalknee_app.io.files import replacing
 from carpalknee_app.io.folders import write_bones
 from carpalknee_app.io.project import Project
+from carpalknee_app.knee.curves import curves
 from carpalknee_app.progress import SILENT, Progress
-from carpalknee_app.report.tables import write_fit_table
+from carpalknee_app.report.tables import curve_columns, fit_columns, write_table
 
 
 def export_meshes(project: Project, folder: Path, progress: Progress = SILENT) -> None:
@@ -31,8 +32,17 @@ def export_meshes(project: Project, folder: Path, progress: Progress = SILENT) -
             write_bones(folder / Path(scan).name.lstrip("."), meshes)
 
 
-def export_table(project: Project, path: Path) -> None:
-    if project.wrist_fit is None or project.run is None:
-        raise InputError("This project has no wrist fit, so it has no measures to export. Fit a run first.")
+def export_table(project: Project, path: Path, joint: str | None = None) -> None:
+    """The wrist's measures at each frame, or the knee's against flexion. `joint` chooses, if the project has both."""
+    fit = project.wrist_fit if joint != "knee" else None
+    model = project.knee_model if joint != "wrist" else None
+    if fit and model:
+        raise InputError("This project has both a knee and a wrist. Say whose measures to export (--joint).")
+    if fit and project.run:
+        columns = fit_columns(fit, project.run)
+    elif model:
+        columns = curve_columns(curves(model, project.footprints))
+    else:
+        raise InputError(f"This project has no measures of the {joint or 'knee or the wrist'}. Build or fit it first.")
     with replacing(path) as draft:
-        write_fit_table(draft, project.wrist_fit, project.run)
+        write_table(draft, columns)

@@ -1,5 +1,6 @@
 """The knee: from scans to a flexion model, and poses from it."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -7,14 +8,18 @@ import numpy as np
 
 from carpalknee_app.arrays import Array
 from carpalknee_app.errors import InputError
-from carpalknee_app.geometry.transforms import Side, apply
+from carpalknee_app.geometry.transforms import Side, apply, invert
 from carpalknee_app.io.folders import read_knee_scans
 from carpalknee_app.io.points import read_points
 from carpalknee_app.io.project import Project
+from carpalknee_app.knee import footprints
 from carpalknee_app.knee.enlargement import PAPER_STEP
-from carpalknee_app.knee.model import KneeModel, build_model
+from carpalknee_app.knee.measures import measure
+from carpalknee_app.knee.model import KneeModel, build_model, check_enough
 from carpalknee_app.knee.path import Prediction
 from carpalknee_app.knee.probe import fit_probe
+from carpalknee_app.knee.registration import align_scans
+from carpalknee_app.knee.scans import TIBIA, Knee
 from carpalknee_app.phantoms.knee import knee_template
 from carpalknee_app.progress import SILENT, Progress
 
@@ -23,68 +28,99 @@ FLEXION_LIMITS = (-30.0, 160.0)  # degrees: past these no knee bends
 
 @dataclass(frozen=True, eq=False)
 class KneePose:
-    """`matrices` move each bone from where it lies in the reference scan, in that scan's own coordinates."""
+    """Everything is in the reference scan's own coordinates."""
 
-    matrices: dict[str, Array]
-    flexion_deg: float  # Grood-Suntay, less the reference scan's
+    matrices: dict[str, Array]  # each moves a bone from where it lies in the reference scan
+    footprints: dict[str, Array]  # `acl_femur` and `acl_tibia`, if the knee has them
+    measures: dict[str, float]
     within_scans: bool
-    doubts: dict[str, float]  # mm: the root mean square error to expect over each bone
+    doubts: dict[str, float]  # mm: the root mean square error to expect over each bone, and at `acl_tibia`
+
+    @property
+    def flexion_deg(self) -> float:
+        """Grood-Suntay, less the reference scan's."""
+        return self.measures["flexion_deg"]
 
 
-def load_knee_scans(project: Project, folder: Path, progress: Progress = SILENT) -> Project:
-    """Take a folder of one knee's scans, in place of any knee that the project had."""
-    return replace(project, knee_scans=read_knee_scans(folder, progress), knee_model=None)
+def load_knee_scans(
+    project: Project, path: Path, labels: Mapping[str, int] | None = None, progress: Progress = SILENT
+) -> Project:
+    """Take one knee's scans, in place of any knee that the project had. `labels` names a label map's values."""
+    scans = read_knee_scans(path, labels, progress)
+    return replace(project, knee_scans=scans, aligned_knee=None, knee_model=None, footprints=None, plans=())
+
+
+def align_knee(project: Project, side: Side | None, progress: Progress = SILENT) -> Project:
+    """Find the knee's axes, poses and footprints. One scan is enough. With no side, the bones' shape gives it."""
+    if project.knee and side in (None, project.knee.side):
+        return project
+    knee = align_scans(project.knee_scans, side, knee_template(), progress)
+    progress.report("Finding the footprints")
+    found = footprints.from_scans(knee, project.knee_scans)
+    return replace(project, aligned_knee=knee, knee_model=None, footprints=found, plans=())
 
 
 def build_knee(project: Project, side: Side, *, step: float = PAPER_STEP, progress: Progress = SILENT) -> Project:
     """Align the scans, enlarge their poses by `step` standard deviations, and build the models."""
     if not 0 < step <= 10:
         raise InputError(f"The enlargement's step is {step:g} standard deviations. Give more than 0, and at most 10.")
-    return replace(
-        project, knee_model=build_model(project.knee_scans, side, knee_template(), step=step, progress=progress)
-    )
+    check_enough([scan.name for scan in project.knee_scans])
+    project = align_knee(project, side, progress)
+    return replace(project, aligned_knee=None, knee_model=build_model(knee_of(project), step=step, progress=progress))
+
+
+def knee_of(project: Project) -> Knee:
+    if project.knee is None:
+        raise InputError("This project has no knee. Build one with `carpalknee knee build`.")
+    return project.knee
 
 
 def knee_model_of(project: Project) -> KneeModel:
     if project.knee_model is None:
-        raise InputError("This project has no knee model. Build one with `carpalknee knee build`.")
+        raise InputError("This project has no flexion model. Build one from scans at 3 or more angles.")
     return project.knee_model
 
 
-def pose_of_scan(model: KneeModel, name: str) -> KneePose:
-    knee = model.knee
+def pose_of_scan(project: Project, name: str) -> KneePose:
+    knee = knee_of(project)
     if name not in knee.scan_names:
         raise InputError(f"There is no scan named {name}. Choose from {', '.join(knee.scan_names)}.")
     scan = knee.scan_names.index(name)
-    doubts = np.hypot(knee.misfits[scan, 0], knee.misfits[scan, 1:])
-    return _pose(model, knee.poses[scan], knee.flexions[scan], True, doubts.tolist())
+    doubts = np.hypot(knee.misfits[scan, 0], knee.misfits[scan, 1:]).tolist()
+    return _pose(project, knee.poses[scan], True, dict(zip(knee.moving, doubts, strict=True)))
 
 
-def pose_at_flexion(model: KneeModel, flexion_deg: float) -> KneePose:
+def pose_at_flexion(project: Project, flexion_deg: float) -> KneePose:
     if not FLEXION_LIMITS[0] <= flexion_deg <= FLEXION_LIMITS[1]:
         raise InputError(
             f"No knee flexes to {flexion_deg:g} degrees. Give {FLEXION_LIMITS[0]:g} to {FLEXION_LIMITS[1]:g}."
         )
-    return _predicted(model, model.path.predict(np.radians(flexion_deg)))
+    return _predicted(project, knee_model_of(project).path.predict(np.radians(flexion_deg)))
 
 
-def pose_from_points(model: KneeModel, path: Path) -> KneePose:
+def pose_from_points(project: Project, path: Path) -> KneePose:
     """The pose that puts the bones under probed points, given in the reference scan's coordinates."""
-    probe = read_points(path)
+    model, probe = knee_model_of(project), read_points(path)
     probe = replace(probe, points=apply(model.knee.femur_from_scans[0], probe.points))
     try:
-        return _predicted(model, fit_probe(model.knee, model.path, probe).prediction)
+        return _predicted(project, fit_probe(model.knee, model.path, probe).prediction)
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
 
 
-def _predicted(model: KneeModel, prediction: Prediction) -> KneePose:
-    knee = model.knee
-    doubts = [prediction.doubt(index, knee.bones[name].points[::20]) for index, name in enumerate(knee.moving)]
-    return _pose(model, prediction.poses, prediction.flexion, prediction.within_scans, doubts)
+def _predicted(project: Project, prediction: Prediction) -> KneePose:
+    knee = knee_of(project)
+    doubts = {name: prediction.doubt(index, knee.bones[name].points[::20]) for index, name in enumerate(knee.moving)}
+    if project.footprints:
+        doubts["acl_tibia"] = prediction.doubt(TIBIA, project.footprints.tibia)
+    return _pose(project, prediction.poses, prediction.within_scans, doubts)
 
 
-def _pose(model: KneeModel, poses: Array, flexion: float, within_scans: bool, doubts: list[float]) -> KneePose:
-    knee = model.knee
+def _pose(project: Project, poses: Array, within_scans: bool, doubts: dict[str, float]) -> KneePose:
+    knee, centres = knee_of(project), {}
+    if project.footprints:
+        in_scan = apply(invert(knee.femur_from_scans[0]), project.footprints.centres_at(poses))
+        centres = {"acl_femur": in_scan[0], "acl_tibia": in_scan[1]}
     matrices = dict(zip(knee.moving, knee.in_reference_scan(poses), strict=True))
-    return KneePose(matrices, float(np.degrees(flexion)), within_scans, dict(zip(knee.moving, doubts, strict=True)))
+    measures = {key: float(value) for key, value in measure(knee, poses, project.footprints).items()}
+    return KneePose(matrices, centres, measures, within_scans, doubts)

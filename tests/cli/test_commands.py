@@ -7,7 +7,7 @@ from PIL import Image
 
 from carpalknee_app.cli.main import main
 from carpalknee_app.io.meshes import read_mesh
-from carpalknee_app.io.project import open_project
+from carpalknee_app.io.project import open_project, save_project
 from tests.support import pose_error
 
 
@@ -36,6 +36,25 @@ def test_the_knee_from_folder_to_pose(run, knee_case, tmp_path):
     assert read_mesh(tmp_path / "meshes/flexion-90/patella.ply").centroid == pytest.approx(wanted, abs=0.1)
 
 
+def test_a_knee_is_planned_validated_and_exported(run, knee_project, tmp_path):
+    project = tmp_path / "=knee.h5"
+    save_project(knee_project, project)
+    assert "25% from the back" in run("knee", "footprints", project, "--grid")
+    plan = json.loads(run("knee", "plan", project, "--tibial-site", "45,50", "--diameter", 9, "--json"))
+    assert plan["tibial"]["grid_percent"] == pytest.approx([45, 50])
+    assert "45% from the front" in run("knee", "plan", project)
+
+    said = run("knee", "validate", tmp_path, "--blind", "flexion-45", "--csv", tmp_path / "trials.csv")
+    assert "Blind, n = 1" in said
+    run("export", project, "--csv", tmp_path / "curves.csv")
+    trials, curves = (
+        list(csv.DictReader((tmp_path / name).read_text("utf-8-sig").splitlines()))
+        for name in ("trials.csv", "curves.csv")
+    )
+    assert (len(trials), trials[0]["knee"]) == (4 * 9, "'=knee.h5")
+    assert [float(row["acl_length_mm"]) for row in curves] == plan["acl_length_mm"]
+
+
 def test_the_wrist_from_cohort_to_export(run, wrist_case, tmp_path):
     model, project, folder = tmp_path / "model.h5", tmp_path / "fit.h5", wrist_case.folder
     assert "2 wrists in 6 scans" in run("wrist", "train", folder / "cohort", "-o", model)
@@ -58,7 +77,7 @@ def test_the_wrist_from_cohort_to_export(run, wrist_case, tmp_path):
 
     got, wanted = read_mesh(tmp_path / "meshes/0012/lunate.ply").centroid, wrist_case.poses[12, 3, :3, 3]
     assert got[:2] * wanted[2] / got[2] == pytest.approx(wanted[:2], abs=0.2)
-    rows = list(csv.DictReader((tmp_path / "fit.csv").read_text().splitlines()))
+    rows = list(csv.DictReader((tmp_path / "fit.csv").read_text("utf-8-sig").splitlines()))
     assert [float(row["scapholunate_gap_mm"]) for row in rows] == json.loads(said)["scapholunate_gap_mm"]
     assert "match 13 of 13 frames" in run("info", project)
 
@@ -75,7 +94,7 @@ def test_the_demo_writes_projects_and_pictures(run, tmp_path):
 def test_nothing_is_overwritten_unasked(run, knee_case, tmp_path):
     (tmp_path / "mine.h5").write_text("precious")
     assert "--force" in run("knee", "build", knee_case.folder, "--side", "right", "-o", tmp_path / "mine.h5", status=1)
-    assert (tmp_path / "mine.h5").read_text() == "precious"
+    assert (tmp_path / "mine.h5").read_text("utf-8-sig") == "precious"
 
 
 def test_a_missing_file_is_named(run, tmp_path):

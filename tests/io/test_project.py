@@ -7,6 +7,7 @@ import pytest
 from carpalknee_app.errors import InputError
 from carpalknee_app.io import project as project_file
 from carpalknee_app.io.project import Project, open_project, save_project
+from carpalknee_app.workflows.planning import plan_graft
 
 
 def assert_same(got, wanted):
@@ -33,6 +34,7 @@ def saved(tmp_path, wrist_case):
 def test_a_whole_project_comes_back_as_it_was(tmp_path, knee_project, wrist_project, wrist_case):
     project = dataclasses.replace(
         wrist_project, knee_scans=knee_project.knee_scans, knee_model=knee_project.knee_model,
+        footprints=knee_project.footprints, plans=plan_graft(knee_project, "a").plans,
         cohort=(wrist_case.wrist.subject(("neutral",)),),
         own_bones=dataclasses.replace(wrist_case.own_bones, name="a/b 手"),
     )  # fmt: skip

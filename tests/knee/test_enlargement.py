@@ -3,9 +3,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from carpalknee_app.geometry.transforms import apply, invert
 from carpalknee_app.knee.enlargement import Verdict, enlarge
 from carpalknee_app.knee.parameters import to_poses
 from carpalknee_app.progress import Cancelled, Progress
+from tests.peers import fcl_verdicts
 
 PAIRS = {
     Verdict.FEMUR_TIBIA: ("femur", "tibia"),
@@ -32,6 +34,23 @@ def test_the_factored_verdicts_are_those_of_whole_poses(knee_project):
         verdict = model.enlargement.verdicts[*index]
         hits = model.knee.collisions(to_poses(model.enlargement.pose_parameters(*index)))
         assert PAIRS[verdict] in hits if verdict else not hits
+
+
+def test_the_kept_poses_are_fcls_but_for_bones_wholly_inside_others(knee_project):
+    knee, enlargement = knee_project.knee, knee_project.knee_model.enlargement
+    kept, kept_by_fcl = (
+        verdicts == Verdict.KEPT for verdicts in (enlargement.verdicts, fcl_verdicts(knee, enlargement))
+    )
+    assert not (kept & ~kept_by_fcl).any()
+    extra = np.argwhere(kept_by_fcl & ~kept)
+    for index in np.random.default_rng(0).permutation(extra)[:100]:
+        patella, tibia = to_poses(enlargement.pose_parameters(*index))
+        outer, pose = (
+            ("femur", patella)
+            if enlargement.verdicts[*index] == Verdict.FEMUR_PATELLA
+            else ("tibia", invert(tibia) @ patella)
+        )
+        assert knee.surfaces[outer].signed_distance(apply(pose, knee.bones["patella"].points[::10])).max() < 0
 
 
 def test_the_model_is_the_pca_of_the_listed_poses(knee_project):

@@ -23,7 +23,7 @@ def probe_file(path, knee_case, flexion, twist, *, named=True, offset=0.0):
 
 @pytest.mark.parametrize("angle", [15, 60, 75])
 def test_an_unscanned_angle_is_predicted_within_its_doubt(knee_case, knee_project, angle):
-    pose = pose_at_flexion(knee_project.knee_model, angle)
+    pose = pose_at_flexion(knee_project, angle)
     assert pose.within_scans
     assert pose.flexion_deg == pytest.approx(angle)
     for bone, matrix in pose.matrices.items():
@@ -32,7 +32,7 @@ def test_an_unscanned_angle_is_predicted_within_its_doubt(knee_case, knee_projec
 
 
 def test_doubt_grows_away_from_the_scans(knee_project):
-    at_scan, between, beyond = (pose_at_flexion(knee_project.knee_model, angle) for angle in (45, 68, 125))
+    at_scan, between, beyond = (pose_at_flexion(knee_project, angle) for angle in (45, 68, 125))
     assert at_scan.doubts["tibia"] < between.doubts["tibia"] < beyond.doubts["tibia"]
     assert not beyond.within_scans
 
@@ -40,18 +40,16 @@ def test_doubt_grows_away_from_the_scans(knee_project):
 @pytest.mark.parametrize("angle", [float("nan"), 400])
 def test_an_impossible_angle_is_refused(knee_project, angle):
     with pytest.raises(InputError, match="No knee flexes"):
-        pose_at_flexion(knee_project.knee_model, angle)
+        pose_at_flexion(knee_project, angle)
 
 
 @pytest.mark.parametrize(("angle", "twist", "named"), [(12, 0, True), (70, 6, True), (55, -6, False)])
 def test_probed_points_give_the_pose(tmp_path, knee_case, knee_project, angle, twist, named):
-    pose = pose_from_points(
-        knee_project.knee_model, probe_file(tmp_path / "p.csv", knee_case, angle, twist, named=named)
-    )
+    pose = pose_from_points(knee_project, probe_file(tmp_path / "p.csv", knee_case, angle, twist, named=named))
     for bone, matrix in pose.matrices.items():
         assert pose_error(matrix, knee_case.true_pose(bone, angle, twist), knee_case.scans[0].meshes[bone].points) < 0.6
 
 
 def test_points_in_another_frame_are_refused(tmp_path, knee_case, knee_project):
     with pytest.raises(InputError, match=r"p\.csv: The points fit the bones at no pose"):
-        pose_from_points(knee_project.knee_model, probe_file(tmp_path / "p.csv", knee_case, 40, 0, offset=35.0))
+        pose_from_points(knee_project, probe_file(tmp_path / "p.csv", knee_case, 40, 0, offset=35.0))

@@ -25,14 +25,14 @@ def test_parameters_follow_equation_7():
         [cg * sa + ca * sb * sg, ca * cg - sa * sb * sg, -cb * sg],
         [sa * sg - ca * cg * sb, ca * sg + cg * sa * sb, cb * cg],
     ]
-    parameters = np.array([0.9, 0.2, -0.3, 1, 2, 3])
+    parameters = np.r_[np.degrees([0.9, 0.2, -0.3]), 1, 2, 3]
     assert to_poses(parameters)[0, :3] == pytest.approx(np.column_stack([rotation, [1, 2, 3]]))
     assert to_parameters(to_poses(parameters)) == pytest.approx(parameters)
 
 
 @pytest.mark.parametrize("angle", [30, 45, 90])
 def test_each_scans_pose_is_recovered(knee_case, knee_project, angle):
-    pose = pose_of_scan(knee_project.knee_model, f"flexion-{angle}")
+    pose = pose_of_scan(knee_project, f"flexion-{angle}")
     assert pose.flexion_deg == pytest.approx(angle, abs=0.7)
     for bone, matrix in pose.matrices.items():
         assert pose_error(matrix, knee_case.true_pose(bone, angle), knee_case.scans[0].meshes[bone].points) < 0.1

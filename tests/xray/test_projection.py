@@ -44,10 +44,14 @@ def test_a_splat_is_the_finite_difference_of_the_projection(parameter):
     )
 
     def projection(amount):
-        change, image = amount * np.eye(8)[parameter], np.zeros(SHAPE)
+        change, image = amount * np.eye(8)[parameter], np.zeros(np.multiply(SHAPE, 3))
         moved = body.changed(change[6:])
-        moved.draw(image, pose @ compose(rotation_matrices(change[3:6]), change[:3]), CAMERA)
-        return blur(image, 3.0)
+        moved.draw(
+            image,
+            pose @ compose(rotation_matrices(change[3:6]), change[:3]),
+            CAMERA.resampled(np.full(2, -1 / 3), 1 / 3),
+        )
+        return blur(image.reshape(SHAPE[0], 3, SHAPE[1], 3).mean((1, 3)), 3.0)
 
     patch, row, column = splat(body.sites, body.gains, pose, CAMERA, SHAPE, 100)
     wanted = (projection(step) - projection(-step)) / (2 * step)

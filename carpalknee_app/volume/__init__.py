@@ -1,0 +1,1 @@
+"""Volumes: from label maps to surfaces."""
