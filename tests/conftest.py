@@ -14,6 +14,7 @@ from carpalknee_app.phantoms.knee import knee_poses, knee_scan
 from carpalknee_app.phantoms.population import SyntheticWrist
 from carpalknee_app.workflows.knee import build_knee
 from carpalknee_app.workflows.wrist import fit_wrist
+from tests.support import simulated_ct, strokes_from, write_volume
 
 
 @pytest.fixture(scope="session")
@@ -40,7 +41,7 @@ def knee_project(knee_case):
 def wrist_case(tmp_path_factory):
     """A short simulated run with its truth; and files of it, of its own bones, and of a cohort without it."""
     wrist = SyntheticWrist(seed=5)
-    simulated = simulate_run(wrist, frames=13, size=384, spin=0.4)
+    simulated = simulate_run(wrist.limb, seed=5, frames=13, size=384, spin=0.4)
     folder = tmp_path_factory.mktemp("wrist")
     write_run(folder / "run.dcm", simulated.run, SOURCE_TO_DETECTOR)
     own_bones = wrist.subject(("neutral",)).scans[0]
@@ -55,3 +56,14 @@ def wrist_case(tmp_path_factory):
 @pytest.fixture(scope="session")
 def wrist_project(wrist_case):
     return fit_wrist(Project(run=wrist_case.run), wrist_case.radius_at)
+
+
+@pytest.fixture(scope="session")
+def ct_case(tmp_path_factory):
+    """Files of one wrist's CT in two poses, strokes on the first, and the true labels of both."""
+    folder, truths = tmp_path_factory.mktemp("ct"), {}
+    for seed, name in enumerate(("neutral", "flexed")):
+        image, truths[name] = simulated_ct(SyntheticWrist(4), name, seed)
+        write_volume(folder / f"{name}.nii.gz", image.voxels, image.world_from_index)
+        write_volume(folder / f"{name}-strokes.nii.gz", strokes_from(truths[name]), image.world_from_index)
+    return SimpleNamespace(folder=folder, truths=truths)

@@ -5,15 +5,22 @@ from pathlib import Path
 import numpy as np
 import pytest
 import SimpleITK
+from scipy import ndimage
 from scipy.spatial import ConvexHull
 from scipy.spatial.transform import Rotation
 
 from carpalknee_app.geometry.box_tree import box_tree
 from carpalknee_app.geometry.collision import contains
+from carpalknee_app.geometry.isosurface import grid_over
 from carpalknee_app.geometry.mesh import Mesh
 from carpalknee_app.geometry.repair import mend
 from carpalknee_app.geometry.sphere import geodesic_sphere
 from carpalknee_app.geometry.transforms import apply, compose
+from carpalknee_app.io.volumes import write_labels
+from carpalknee_app.phantoms.population import PAPER_POSES
+from carpalknee_app.volume.volume import Volume
+from carpalknee_app.wrist.bones import LUNATE, SCAPHOID, Wrist, bone_mesh
+from carpalknee_app.wrist.measures import joint_gaps
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="the reference data are not beside the checkout")
@@ -72,3 +79,46 @@ def write_label_map(path, meshes, *, spacing=(0.7, 0.7, 2.0), named=True, layere
             image.SetMetaData(f"Segment{index}_{key}", str(value))
     SimpleITK.WriteImage(image, str(path), useCompression=True)
     return path
+
+
+def simulated_ct(wrist, pose_name, seed):
+    """An image of 0.7 mm voxels with cortex, marrow, flesh and noise; and its true labels."""
+    rng = np.random.default_rng(seed)
+    scanner = compose(Rotation.from_rotvec(rng.normal(0, 0.15, 3)).as_matrix(), rng.normal(0, 20, 3))
+    poses = scanner @ wrist.poses(np.radians([PAPER_POSES[pose_name]]))[0]
+    meshes = Wrist(wrist.neutral.shapes, poses).meshes.values()
+    corners = np.vstack([mesh.points for mesh in meshes])
+    places, world_from_index = grid_over(np.array([corners.min(0) - 5, corners.max(0) + 5]), 0.7)
+    labels = sum((label * contains(box_tree(mesh), places) for label, mesh in enumerate(meshes, 1)), np.uint8(0))
+    greys = np.where(ndimage.binary_erosion(labels > 0), 300.0, np.where(labels > 0, 900.0, 30.0))
+    greys = ndimage.gaussian_filter(greys, 0.5) + rng.normal(0, 25, labels.shape)
+    return Volume(greys.astype(np.int16), world_from_index), labels.astype(np.uint8)
+
+
+def strokes_from(labels, every=(None, 9, 9), margin=2.5):
+    """What a user would paint in every few slices, well clear of each edge. The margin is in voxels."""
+    strokes, chosen = np.zeros_like(labels), np.zeros(labels.shape, bool)
+    for label in np.unique(labels):
+        strokes[ndimage.distance_transform_edt(labels == label) > margin] = label or 11
+    for axis, step in enumerate(every):
+        np.moveaxis(chosen, axis, 0)[::step] |= step is not None
+    return strokes * chosen
+
+
+def dice(labels, truth):
+    return np.array(
+        [
+            2 * ((labels == k) & (truth == k)).sum() / ((labels == k).sum() + (truth == k).sum())
+            for k in np.unique(truth)[1:]
+        ]
+    )
+
+
+def write_volume(path, voxels, world_from_index):
+    write_labels(path, Volume(voxels, world_from_index), ())
+    return path
+
+
+def true_gaps(wrist, poses):
+    scaphoid, lunate = (bone_mesh(wrist.neutral.shapes[bone]) for bone in (SCAPHOID, LUNATE))
+    return joint_gaps(scaphoid, poses[:, SCAPHOID], lunate, poses[:, LUNATE])

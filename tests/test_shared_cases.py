@@ -8,10 +8,18 @@ import numpy as np
 import pytest
 
 from carpalknee_app.cli.main import main
+from carpalknee_app.geometry.alignment import Target, align, axis_starts
+from carpalknee_app.geometry.cut_end import cut_end
+from carpalknee_app.geometry.transforms import apply, scale_of
+from carpalknee_app.io.meshes import read_mesh
 from carpalknee_app.io.project import Project
+from carpalknee_app.io.volumes import read_image
 from carpalknee_app.knee.parameters import euler_angles
+from carpalknee_app.phantoms.knee import knee_bone
+from carpalknee_app.phantoms.wrist import wrist_template
+from carpalknee_app.workflows import segmenting
 from carpalknee_app.workflows.knee import align_knee, load_knee_scans
-from tests.support import SHARED, needs_shared
+from tests.support import SHARED, dice, needs_shared
 
 pytestmark = needs_shared
 
@@ -74,3 +82,46 @@ def test_a_real_x_ray_is_fitted(tmp_path, cohort):
     if cohort:
         assert main(["wrist", "train", str(SHARED / "cases/wrist/cohort"), "-o", str(tmp_path / "m.h5")]) == 0
     assert score("xray", "wrist/real-xray", *(["--model", tmp_path / "m.h5"] if cohort else []))["worst"] <= 2.5
+
+
+def test_the_ct_scans_are_segmented():
+    folder = SHARED / "cases/wrist/ct"
+    project = segmenting.load_image(Project(), folder / "neutral-ct.nii.gz")
+    first = segmenting.grow_strokes(segmenting.load_strokes(project, folder / "neutral-strokes.nii.gz"))
+    second = segmenting.segment_like(first, folder / "radial-ct.nii.gz")
+    for done, name, target in ((first, "neutral", 0.94), (second, "radial", 0.93)):
+        scores = dice(done.segmentation.labels, read_image(folder / f"{name}-truth.nii.gz").voxels)
+        assert scores.mean() >= target
+        assert scores.min() >= 0.88
+
+
+def similarity_distance(built_in, real, starts):
+    """The mean distance, both ways, between the surfaces once aligned. Cut ends are left out."""
+    found = align(built_in, real, starts, scaling=True).target_from_source
+    distances = []
+    for source, target, transform in ((built_in, real, found), (real, built_in, np.linalg.inv(found))):
+        points = apply(transform, source.sample(2000)[0])
+        nearest, faces = target.nearest(points)
+        distances.append(np.linalg.norm(nearest - points, axis=1)[~target.ignored[faces]].mean())
+    return np.mean(distances * np.array([1, scale_of(found)]))
+
+
+@pytest.mark.parametrize("scan", ["brown_right/pose-1", "davis-1_right/neutral"])
+def test_the_built_in_carpals_lie_near_real_ones(scan):
+    for name, mesh in list(wrist_template().meshes.items())[2:]:
+        real = read_mesh(SHARED / f"cases/wrist/cohort/{scan}/{name}.ply")
+        distance = similarity_distance(Target(mesh), Target(real), axis_starts(mesh, real))
+        print(f"{scan} {name}: {distance:.2f} mm")
+        assert distance <= 0.7
+
+
+@pytest.mark.parametrize("name", ["femur", "tibia", "patella"])
+def test_the_built_in_knee_lies_near_the_real_one(name):
+    meshes = (
+        knee_bone(name, reach=70, spacing=1.2),
+        read_mesh(SHARED / f"cases/knee/meshes/scans/flexion-00/{name}.ply"),
+    )
+    built_in, real = (Target(mesh, None if name == "patella" else cut_end(mesh)) for mesh in meshes)
+    distance = similarity_distance(built_in, real, axis_starts(*meshes))
+    print(f"{name}: {distance:.2f} mm")
+    assert distance <= 1.5

@@ -3,7 +3,7 @@
 from argparse import ArgumentParser
 from pathlib import Path
 
-from carpalknee_app.cli.words import SIDES, Commands, command, labels, numbers
+from carpalknee_app.cli.words import SIDES, Commands, add_labels, command, numbers
 
 
 def add_knee(commands: Commands) -> None:
@@ -61,7 +61,7 @@ def add_knee(commands: Commands) -> None:
     knees = validate.add_mutually_exclusive_group(required=True)
     knees.add_argument("knees", type=Path, nargs="?", help="a project, a folder of scans, or a folder of either")
     knees.add_argument("--phantom", action="store_true", help="the synthetic phantom, with its twisted and blind scans")
-    _add_labels(validate)
+    add_labels(validate)
     _add_step(validate)
     validate.add_argument("--blind", nargs="+", default=[], metavar="SCAN", help="scans to keep out of all training")
     validate.add_argument("--modes", type=int, help="keep only this many of the enlarged model's modes")
@@ -73,11 +73,7 @@ def add_knee(commands: Commands) -> None:
 def _add_scans(parser: ArgumentParser) -> None:
     parser.add_argument("scans", type=Path, help="a folder with a label map, or a folder of meshes, for each scan")
     parser.add_argument("--side", choices=SIDES, required=True)
-    _add_labels(parser)
-
-
-def _add_labels(parser: ArgumentParser) -> None:
-    parser.add_argument("--labels", type=labels, metavar="femur=1,...", help="for label maps that do not name theirs")
+    add_labels(parser)
 
 
 def _add_step(parser: ArgumentParser) -> None:

@@ -9,10 +9,10 @@ from pathlib import Path
 from carpalknee_app import __version__
 from carpalknee_app.cli.knee_words import add_knee
 from carpalknee_app.cli.words import command
-from carpalknee_app.cli.wrist_words import add_wrist
+from carpalknee_app.cli.wrist_words import add_segment, add_wrist
 from carpalknee_app.errors import InputError
 
-COMMANDS = ("demo", "knee", "wrist", "export", "info")
+COMMANDS = ("demo", "knee", "segment", "wrist", "export", "info")
 
 
 def main(words: Sequence[str] | None = None) -> int:
@@ -63,6 +63,7 @@ def _parser() -> argparse.ArgumentParser:
     )
     demo.add_argument("-o", "--output", type=Path, metavar="DIR", help="by default a new folder here")
     add_knee(commands.add_parser("knee", help="a patient's own model of flexion").add_subparsers(required=True))
+    add_segment(commands)
     add_wrist(
         commands.add_parser("wrist", help="wrist models, and their fit to fluoroscopy").add_subparsers(required=True)
     )
@@ -73,7 +74,7 @@ def _parser() -> argparse.ArgumentParser:
     export.add_argument("--csv", type=Path, metavar="FILE", help="the measures at each frame, or each flexion")
     export.add_argument("--joint", choices=("knee", "wrist"), help="whose measures, if the project has both")
 
-    info = command(commands, "info", "general.info", "say what a project, a mesh or a run holds")
+    info = command(commands, "info", "general.info", "say what a project, a mesh, a volume or a run holds")
     info.add_argument("file", type=Path)
     info.add_argument("--camera", type=Path, metavar="FILE", help="the camera file of an image")
     return parser

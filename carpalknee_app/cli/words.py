@@ -33,7 +33,11 @@ def numbers(example: str, *counts: int) -> Callable[[str], tuple[float, ...]]:
     return parse
 
 
-def labels(text: str) -> dict[str, int]:
+def add_labels(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--labels", type=_labels, metavar="BONE=1,...", help="for label maps that do not name theirs")
+
+
+def _labels(text: str) -> dict[str, int]:
     try:
         found = {name.strip(): int(value) for name, value in (pair.split("=") for pair in text.split(","))}
     except ValueError:

@@ -6,14 +6,18 @@ from argparse import Namespace
 from carpalknee_app.cli.bar import progress_bar
 from carpalknee_app.cli.output import check_outputs, save_and_describe
 from carpalknee_app.io.project import Project, save_project
+from carpalknee_app.io.volumes import check_label_ending
 from carpalknee_app.report.tables import fit_columns
-from carpalknee_app.workflows import wrist
+from carpalknee_app.workflows import segmenting, simulating, wrist
 
 
 def train(arguments: Namespace) -> None:
     check_outputs(arguments, arguments.output)
     with progress_bar() as progress:
-        project = wrist.train_wrist(wrist.load_cohort(Project(), arguments.folders, progress), progress)
+        project = wrist.load_cohort(Project(), arguments.folders, arguments.labels, progress)
+        project = wrist.train_wrist(
+            project, progress, shape_modes=arguments.shape_modes, pose_modes=arguments.pose_modes
+        )
     save_and_describe(project, arguments.output)
 
 
@@ -23,7 +27,7 @@ def fit(arguments: Namespace) -> None:
     if arguments.model:
         project = wrist.load_wrist_model(project, arguments.model)
     if arguments.bones:
-        project = wrist.load_own_bones(project, arguments.bones)
+        project = wrist.load_own_bones(project, arguments.bones, arguments.labels)
     with progress_bar() as progress:
         project = wrist.fit_wrist(project, arguments.radius_at, arguments.side, progress)
     if not arguments.json:
@@ -32,3 +36,36 @@ def fit(arguments: Namespace) -> None:
     save_project(project, arguments.output)
     assert project.wrist_fit and project.run
     print(json.dumps({"side": project.wrist_fit.side, **fit_columns(project.wrist_fit, project.run)}))
+
+
+def segment(arguments: Namespace) -> None:
+    check_outputs(arguments, arguments.output)
+    check_label_ending(arguments.output)
+    with progress_bar() as progress:
+        if arguments.like:
+            project = segmenting.load_labels(segmenting.load_image(Project(), arguments.like[0]), arguments.like[1])
+            project = segmenting.segment_like(project, arguments.image, progress)
+        else:
+            project = segmenting.load_strokes(segmenting.load_image(Project(), arguments.image), arguments.strokes)
+            project = segmenting.grow_strokes(project, progress)
+    segmenting.save_labels(project, arguments.output)
+
+
+def simulate(arguments: Namespace) -> None:
+    check_outputs(arguments, arguments.output)
+    with progress_bar() as progress:
+        column, row = simulating.simulate(
+            arguments.output,
+            subject=arguments.subject,
+            seed=arguments.seed,
+            dissociation=arguments.dissociation,
+            dose=arguments.dose,
+            progress=progress,
+        )
+    print(f"Saved a simulated run. Its radius is at {column:.0f},{row:.0f}.")
+
+
+def population(arguments: Namespace) -> None:
+    check_outputs(arguments, arguments.output)
+    with progress_bar() as progress:
+        simulating.write_population(arguments.output, arguments.count, abs(arguments.seed), progress)

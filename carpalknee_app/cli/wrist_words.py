@@ -2,18 +2,24 @@
 
 from pathlib import Path
 
-from carpalknee_app.cli.words import SIDES, Commands, command, numbers
+from carpalknee_app.cli.words import SIDES, Commands, add_labels, command, numbers
 
 
 def add_wrist(commands: Commands) -> None:
     train = command(commands, "train", "wrist.train", "train shape and pose models on a cohort", writes=True)
     train.add_argument("folders", type=Path, nargs="+", metavar="FOLDER", help="a subject, or a folder of subjects")
+    add_labels(train)
+    train.add_argument("--shape-modes", type=int, metavar="N", help="keep only this many (the paper: 15)")
+    train.add_argument("--pose-modes", type=int, metavar="N", help="keep only this many (the paper: 2)")
     train.add_argument("-o", "--output", type=Path, required=True, metavar="MODEL.h5")
 
     fit = command(commands, "fit", "wrist.fit", "fit the ten bones to every frame of a run", writes=True, prints=True)
     fit.add_argument("run", type=Path, help="a DICOM file, or an image with --camera")
     fit.add_argument("--model", type=Path, metavar="MODEL.h5", help="by default the built-in, synthetic model")
-    fit.add_argument("--bones", type=Path, metavar="DIR", help="the patient's own ten bones, from CT")
+    fit.add_argument(
+        "--bones", type=Path, metavar="DIR", help="the patient's own ten bones from CT, as meshes or a label map"
+    )
+    add_labels(fit)
     fit.add_argument("--camera", type=Path, metavar="FILE", help="a MayaCam 2 calibration")
     fit.add_argument("--side", choices=SIDES, help="by default what the DICOM file says")
     fit.add_argument(
@@ -24,3 +30,30 @@ def add_wrist(commands: Commands) -> None:
         help="a point on the radius, near the joint, in the first frame",
     )
     fit.add_argument("-o", "--output", type=Path, required=True, metavar="PROJECT.h5")
+
+    simulate = command(commands, "simulate", "wrist.simulate", "simulate a run of 39 frames, as DICOM", writes=True)
+    simulate.add_argument("subject", type=Path, nargs="?", help="one subject's scans; by default a synthetic wrist")
+    simulate.add_argument("--seed", type=int, default=0, help="chooses the synthetic wrist, and the noise")
+    simulate.add_argument(
+        "--dissociation", type=float, default=0.0, metavar="MM", help="how far the synthetic gap opens"
+    )
+    simulate.add_argument("--dose", type=float, default=1.0, help="as a multiple of the clinical one")
+    simulate.add_argument("-o", "--output", type=Path, required=True, metavar="RUN.dcm")
+
+    population = command(
+        commands, "population", "wrist.population", "write synthetic wrists in five poses, as a cohort", writes=True
+    )
+    population.add_argument("--count", type=int, default=25)
+    population.add_argument("--seed", type=int, default=0, help="of the first wrist")
+    population.add_argument("-o", "--output", type=Path, required=True, metavar="DIR")
+
+
+def add_segment(commands: Commands) -> None:
+    segment = command(commands, "segment", "wrist.segment", "label the bones of a wrist's CT or MRI scan", writes=True)
+    segment.add_argument("image", type=Path)
+    given = segment.add_mutually_exclusive_group(required=True)
+    given.add_argument("--strokes", type=Path, metavar="LABELS", help="1 to 10 in the bones, and 11 in the background")
+    given.add_argument(
+        "--like", type=Path, nargs=2, metavar=("IMAGE", "LABELS"), help="another pose of this wrist, segmented"
+    )
+    segment.add_argument("-o", "--output", type=Path, required=True, metavar="LABELS")

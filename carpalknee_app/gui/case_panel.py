@@ -104,7 +104,7 @@ class CasePanel(JobPanel):
         if folder := dialogs.choose_folder(self, "Choose a subject, or a folder of subjects"):
             self.run_step(
                 "Reading the cohort",
-                lambda project, progress: wrist.load_cohort(project, [folder], progress),
+                lambda project, progress: wrist.load_cohort(project, [folder], progress=progress),
                 drops=self._model(),
             )
 

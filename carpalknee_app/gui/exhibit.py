@@ -57,6 +57,7 @@ Exhibits = dict[str, Callable[[], Exhibit]]
 
 
 def mode_dials(model: GaussianModel) -> list[Dial]:
+    """Each is named with its share of the variance of the modes that the model keeps."""
     return [
         Dial(f"Mode {number} ({share:.1%})", -MODE_LIMIT, MODE_LIMIT, 0.1, " SD")
         for number, share in enumerate(model.shares, 1)

@@ -13,11 +13,15 @@ class ImageView(QWidget):
     """Its coordinates are the camera's columns and rows, with pixel centres at whole numbers."""
 
     clicked = Signal(float, float)
+    dragged = Signal(object, object)  # from and to, while `drags_paint`
+    released = Signal()
 
     def __init__(self) -> None:
         super().__init__()
         self.setMinimumSize(240, 240)
         self.setCursor(Qt.CursorShape.CrossCursor)
+        self.drags_paint = False  # If set, the left button draws, and only the others pan.
+        self.row_height = 1.0  # in column widths
         self._image = QImage()
         self.outlines: dict[str, list[QPolygonF]] = {}
         self._marker: QPointF | None = None
@@ -27,13 +31,12 @@ class ImageView(QWidget):
     def show_frame(
         self, grey: Array | None, outlines: dict[str, list[Array]], marker: tuple[float, float] | None
     ) -> None:
-        """`grey` is a (rows, columns) image of bytes."""
+        """`grey` is a (rows, columns) image of bytes, or (rows, columns, 3) in colour."""
         self._image = QImage()
         if grey is not None:
             grey = np.ascontiguousarray(grey)
-            self._image = QImage(
-                grey.data, grey.shape[1], grey.shape[0], grey.strides[0], QImage.Format.Format_Grayscale8
-            ).copy()
+            kind = QImage.Format.Format_Grayscale8 if grey.ndim == 2 else QImage.Format.Format_RGB888
+            self._image = QImage(grey.data, grey.shape[1], grey.shape[0], grey.strides[0], kind).copy()
         self.outlines = {
             name: [QPolygonF([QPointF(*point) for point in line[::2].tolist()]) for line in lines]
             for name, lines in outlines.items()
@@ -50,9 +53,11 @@ class ImageView(QWidget):
         return self._transform().map(QPointF(column, row)).toPoint()
 
     def _transform(self) -> QTransform:
-        zoom = min(self.width() / self._region.width(), self.height() / self._region.height())
-        centre = self._region.center()
-        return QTransform(zoom, 0, 0, zoom, self.width() / 2 - zoom * centre.x(), self.height() / 2 - zoom * centre.y())
+        across = min(self.width() / self._region.width(), self.height() / (self.row_height * self._region.height()))
+        down, centre = across * self.row_height, self._region.center()
+        return QTransform(
+            across, 0, 0, down, self.width() / 2 - across * centre.x(), self.height() / 2 - down * centre.y()
+        )
 
     def _to_image(self, position: QPointF) -> QPointF:
         return self._transform().inverted()[0].map(position)
@@ -80,13 +85,19 @@ class ImageView(QWidget):
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self._pressed_at = self._dragged_to = event.position()
+        self.mouseMoveEvent(event)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        self._region.translate(self._to_image(self._dragged_to) - self._to_image(event.position()))
+        start, end = self._to_image(self._dragged_to), self._to_image(event.position())
         self._dragged_to = event.position()
-        self.update()
+        if self.drags_paint and event.buttons() & Qt.MouseButton.LeftButton:
+            self.dragged.emit(start.toTuple(), end.toTuple())
+        else:
+            self._region.translate(start - end)
+            self.update()
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        self.released.emit()
         still = (event.position() - self._pressed_at).manhattanLength() < QApplication.startDragDistance()
         point = self._to_image(event.position())
         if still and event.button() == Qt.MouseButton.LeftButton and QRectF(self._image.rect()).contains(point):

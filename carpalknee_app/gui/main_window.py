@@ -16,6 +16,7 @@ from carpalknee_app.gui.model_panel import ModelPanel
 from carpalknee_app.gui.plan_panel import PlanPanel
 from carpalknee_app.gui.player import Player
 from carpalknee_app.gui.plots_panel import PlotsPanel
+from carpalknee_app.gui.segment_panel import SegmentPanel
 from carpalknee_app.gui.status_bar import StatusBar
 from carpalknee_app.gui.validation_dialog import ValidationDialog
 from carpalknee_app.gui.viewer import Viewer
@@ -33,6 +34,7 @@ class MainWindow(QMainWindow):
         self.enlargement_panel = EnlargementPanel(self.document, self.jobs)
         self.viewer = Viewer(self.document)
         self.player = Player(self.document)
+        self.segment_panel = SegmentPanel(self.document, self.jobs)
         self.plan_panel = PlanPanel(self.document, self.jobs)
         self.plots_panel = PlotsPanel(self.document)
         self.validation = ValidationDialog(self, self.document, self.jobs)
@@ -88,15 +90,17 @@ class MainWindow(QMainWindow):
         models, enlargement = dock("Models", self.model_panel), dock("Enlargement", self.enlargement_panel)
         self.splitDockWidget(case, models, down)
         self.splitDockWidget(models, enlargement, down)
-        plan, plots = dock("Graft plan", self.plan_panel), dock("Knee plots", self.plots_panel)
-        self.tabifyDockWidget(player, plan)
+        plan, plots = dock("Graft plan", self.plan_panel), dock("Plots", self.plots_panel)
+        segment = dock("Segment", self.segment_panel)
+        self.tabifyDockWidget(player, segment)
+        self.tabifyDockWidget(segment, plan)
         self.tabifyDockWidget(plan, plots)
         self.setTabPosition(Qt.DockWidgetArea.AllDockWidgetAreas, QTabWidget.TabPosition.North)
         plots.visibilityChanged.connect(lambda: QTimer.singleShot(0, self.plots_panel, self.plots_panel.wake))
-        self._player_dock, self._plan_dock = player, plan
+        self._player_dock, self._plan_dock, self._segment_dock = player, plan, segment
         player.raise_()
         self.resizeDocks([case, viewer, player], [350, 480, 530], across)
-        self.resizeDocks([case, models, enlargement], [250, 260, 190], down)
+        self.resizeDocks([case, models, enlargement], [240, 290, 170], down)
 
     def _refresh(self) -> None:
         project, before, path = self.document.project, self._shown, self.document.path
@@ -105,6 +109,8 @@ class MainWindow(QMainWindow):
             self._player_dock.raise_()
         elif project.knee and not before.knee:
             self._plan_dock.raise_()
+        elif project.segmentation and not before.segmentation:
+            self._segment_dock.raise_()
         self.setWindowTitle(f"{path.name if path else 'Untitled'}[*] - CarpalKnee")
         self.setWindowModified(self.document.modified)
         for action in self._idle_actions:

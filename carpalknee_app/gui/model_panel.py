@@ -1,6 +1,8 @@
 """Building the models, and fitting the wrist's."""
 
-from PySide6.QtWidgets import QDoubleSpinBox
+from functools import partial
+
+from PySide6.QtWidgets import QCheckBox, QDoubleSpinBox
 
 from carpalknee_app.gui.document import Document
 from carpalknee_app.gui.jobs import Jobs
@@ -9,8 +11,9 @@ from carpalknee_app.gui.widgets import SideBox, button, group, row, text_label
 from carpalknee_app.io.project import Project
 from carpalknee_app.knee.enlargement import PAPER_STEP
 from carpalknee_app.knee.model import FEWEST_SCANS
-from carpalknee_app.report.summaries import describe_fit, describe_knee, describe_wrist_model
+from carpalknee_app.report.summaries import describe_faults, describe_fit, describe_knee, describe_wrist_model
 from carpalknee_app.workflows import knee, wrist
+from carpalknee_app.wrist.model import PAPER_POSE_MODES, PAPER_SHAPE_MODES
 
 
 class ModelPanel(JobPanel):
@@ -22,11 +25,19 @@ class ModelPanel(JobPanel):
         self.step.setToolTip("The enlargement's step, in standard deviations of each parameter. The paper's is 3.")
         self.build_button = button("Build", "Align the scans, enlarge their poses, and build the model", self._build)
         self.train_button = button("Train", "Build shape and pose models from the cohort", self._train)
+        self.built_in_button = button("Built-in", "Load the synthetic model, to explore it", self._use_built_in)
+        self.paper_modes = QCheckBox("15 and 2 modes")
+        self.paper_modes.setToolTip("Keep only the paper's numbers of shape and pose modes")
         self.fit_button = button("Fit the run", "Fit the ten bones to every frame", self._fit)
         self._knee_text, self._wrist_text = text_label(), text_label()
         self.fill(
             group("Knee", row(self.knee_side, self.step, self.build_button), self._knee_text),
-            group("Wrist", row(self.train_button, self.wrist_side, self.fit_button), self._wrist_text),
+            group(
+                "Wrist",
+                row(self.train_button, self.paper_modes, self.built_in_button),
+                row(self.wrist_side, self.fit_button),
+                self._wrist_text,
+            ),
         )
         for changed in (
             self.knee_side.currentIndexChanged,
@@ -68,7 +79,9 @@ class ModelPanel(JobPanel):
             (self.document.radius_at is None, "Click the radius, near the joint, in the first frame."),
         ]
         wrist_needs = next((text for needed, text in needs if needed), "")
-        self.train_button.setEnabled(untrained)
+        self.train_button.setEnabled(bool(project.cohort))
+        self.paper_modes.setEnabled(bool(project.cohort))
+        self.built_in_button.setEnabled(not (project.cohort or project.wrist_model))
         self.fit_button.setEnabled(not wrist_needs)
         model = (
             describe_wrist_model(project.wrist_model)
@@ -78,7 +91,9 @@ class ModelPanel(JobPanel):
             else "The built-in, synthetic model will be used."
         )
         outcome = describe_fit(project.wrist_fit) if project.wrist_fit else wrist_needs or "Ready to fit."
-        self._wrist_text.setText(f"{outcome}\n{model}".strip())
+        self._wrist_text.setText(
+            "\n".join([outcome, model, *(describe_faults(project.wrist_model) if project.wrist_model else [])]).strip()
+        )
 
     def _build(self) -> None:
         side, step = self.knee_side.side, self.step.value()
@@ -95,7 +110,12 @@ class ModelPanel(JobPanel):
             )
 
     def _train(self) -> None:
-        self.run_step("Training", wrist.train_wrist)
+        shape, pose = (PAPER_SHAPE_MODES, PAPER_POSE_MODES) if self.paper_modes.isChecked() else (None, None)
+        drops = "wrist fit" if self.document.project.wrist_fit else ""
+        self.run_step("Training", partial(wrist.train_wrist, shape_modes=shape, pose_modes=pose), drops=drops)
+
+    def _use_built_in(self) -> None:
+        self.run_step("Sculpting the synthetic wrists", lambda project, _: wrist.use_built_in_model(project))
 
     def _fit(self) -> None:
         side, radius_at = self.wrist_side.side, self.document.radius_at

@@ -1,5 +1,6 @@
-"""The knee's measures against flexion, and its validation."""
+"""The knee's measures against flexion, and the wrist model's charts."""
 
+from collections.abc import Callable
 from functools import partial
 
 from matplotlib.figure import Figure
@@ -11,6 +12,7 @@ from carpalknee_app.gui.document import Document
 from carpalknee_app.knee.curves import curves
 from carpalknee_app.knee.measures import TITLES
 from carpalknee_app.report.knee_plots import draw_curves, draw_linearity
+from carpalknee_app.report.model_plots import model_pages
 
 KEYS = list(TITLES)
 PAGES = {"Grood-Suntay angles and shifts": KEYS[1:6], "Patella and ACL": KEYS[6:9], "Graft": KEYS[9:]}
@@ -19,7 +21,7 @@ CURSOR_DELAY = 150  # ms: the cursor waits for the slider to rest, since redrawi
 
 class PlotsPanel(Charts):
     def __init__(self, document: Document) -> None:
-        super().__init__("Build a knee to see its plots")
+        super().__init__("Build a model to see its plots")
         self._document, self._flexion = document, 0.0
         self.cursors: list[Line2D] = []
         self._cursor_timer = QTimer(self, interval=CURSOR_DELAY, singleShot=True)
@@ -29,17 +31,17 @@ class PlotsPanel(Charts):
 
     def _list_pages(self) -> None:
         project = self._document.project
-        if project.knee_model is None:
-            self.set_pages({})
-            return
-        knee = project.knee_model.knee
-        available = [True, "patella" in knee.bones or project.footprints, self._document.plan]
-        pages = {
-            title: partial(self._draw, keys=keys)
-            for (title, keys), has in zip(PAGES.items(), available, strict=True)
-            if has
-        }
-        self.set_pages({**pages, "Linearity": partial(draw_linearity, knee=knee)})
+        pages: dict[str, Callable[[Figure], None]] = {}
+        if project.knee_model:
+            knee = project.knee_model.knee
+            available = [True, "patella" in knee.bones or project.footprints, self._document.plan]
+            for (title, keys), has in zip(PAGES.items(), available, strict=True):
+                if has:
+                    pages[title] = partial(self._draw, keys=keys)
+            pages["Linearity"] = partial(draw_linearity, knee=knee)
+        if project.wrist_model:
+            pages |= model_pages(project.wrist_model)
+        self.set_pages(pages)
 
     def _draw(self, figure: Figure, keys: list[str]) -> None:
         project = self._document.project

@@ -10,7 +10,7 @@ from carpalknee_app.gui.exhibit import Exhibit, Exhibits, Posture
 from carpalknee_app.gui.knee_exhibits import knee_exhibits
 from carpalknee_app.gui.scene import Scene
 from carpalknee_app.gui.widgets import LabelledSlider, ScrollingPanel, button, column, row, text_label
-from carpalknee_app.gui.wrist_exhibits import fit_exhibits, model_exhibits
+from carpalknee_app.gui.wrist_exhibits import fit_exhibits, model_exhibits, segmentation_exhibits
 from carpalknee_app.io.project import Project
 from carpalknee_app.report.colours import WARNING_COLOUR
 
@@ -62,6 +62,7 @@ class Viewer(QWidget):
             fit_exhibits(project.wrist_fit) if project.wrist_fit else {},
             model_exhibits(project.wrist_model) if project.wrist_model else {},
             knee_exhibits(project, self._document.plan) if project.knee else {},
+            segmentation_exhibits(scan) if (scan := project.segmentation) and scan.surfaces else {},
         ]
         fresh = [
             next(iter(some))
@@ -136,4 +137,4 @@ class Viewer(QWidget):
 def _results(project: Project) -> tuple[object, ...]:
     """Each changes when its result is made anew, but not when it is edited."""
     knee = project.knee_model.enlargement if project.knee_model else project.knee and project.knee.poses
-    return project.wrist_fit, project.wrist_model, knee
+    return project.wrist_fit, project.wrist_model, knee, project.segmentation and project.segmentation.surfaces

@@ -64,9 +64,10 @@ class ScrollingPanel(QScrollArea):
         super().__init__(widgetResizable=True)
         self.setFrameShape(QScrollArea.Shape.NoFrame)
 
-    def fill(self, *items: QWidget | QLayout) -> None:
+    def fill(self, *items: QWidget | QLayout, stretch: bool = True) -> None:
         layout, content = column(*items), QWidget()
-        layout.addStretch()
+        if stretch:
+            layout.addStretch()
         layout.setContentsMargins(6, 4, 6, 4)
         content.setLayout(layout)
         self.setWidget(content)

@@ -35,7 +35,7 @@ def refuse_overwrite(path: Path) -> None:
 def replacing(path: Path) -> Iterator[Path]:
     """Gives a new file to write, which takes the place of `path` only once it is whole and on the disk."""
     path = path.resolve()
-    draft = path.with_name(f".{uuid4().hex[:8]}{path.suffix}")
+    draft = path.with_name(f".{uuid4().hex[:8]}{''.join(path.suffixes[-2:])}")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         yield draft

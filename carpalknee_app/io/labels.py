@@ -1,7 +1,7 @@
-"""Label maps: NRRD, 3D Slicer's .seg.nrrd, NIfTI and MHA."""
+"""Which label of a label map is which bone."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,17 +10,16 @@ import numpy as np
 from carpalknee_app.arrays import Array
 from carpalknee_app.errors import InputError
 from carpalknee_app.geometry.mesh import Mesh
-from carpalknee_app.geometry.transforms import compose
-from carpalknee_app.io.files import entries, existing_file
+from carpalknee_app.io.files import entries
 from carpalknee_app.io.names import structure_named
+from carpalknee_app.io.volumes import read_layers
 from carpalknee_app.progress import SILENT, Progress
 from carpalknee_app.threads import fan_out
-from carpalknee_app.volume.surfaces import surface_of
+from carpalknee_app.volume.surfaces import FEWEST_VOXELS, surface_of
+from carpalknee_app.volume.volume import Volume
+from carpalknee_app.wrist.bones import BONES
 
-ENDING = re.compile(r"(\.seg)?\.(nrrd|nhdr|nii|nii\.gz|mha|mhd)$", re.IGNORECASE)
-MOST_VOXELS = 1_200_000_000
-MOST_LABELS = 1000  # more values than this are an image's greys
-FEWEST_VOXELS = 20
+MOST_LABELS = 200  # more values than this are an image's greys
 
 
 class UnnamedLabels(InputError):
@@ -47,14 +46,6 @@ class _LabelMap:
         return dict(zip(values.tolist(), (counts * voxel).tolist(), strict=True))
 
 
-def is_label_map(path: Path) -> bool:
-    return bool(ENDING.search(path.name)) and path.is_file()
-
-
-def bare_name(path: Path) -> str:
-    return ENDING.sub("", path.name) if ENDING.search(path.name) else path.stem
-
-
 def read_structures(
     path: Path, names: Collection[str], labels: Mapping[str, int] | None = None, progress: Progress = SILENT
 ) -> dict[str, Mesh]:
@@ -62,22 +53,8 @@ def read_structures(
 
     `labels` says which value is which, in place of the file's own names or a Slicer colour table beside it.
     """
-    if unknown := [text for text in labels or () if not structure_named(text, names)]:
-        raise InputError(f"`{unknown[0]}` is none of {', '.join(names)}. Check the labels given.")
     label_map = _read(path)
-    segments = (
-        [(name, 0, value) for name, value in labels.items()] if labels else label_map.segments or _colour_table(path)
-    )
-    found: dict[str, tuple[int, int]] = {}
-    for text, layer, value in segments:
-        if name := structure_named(text, names):
-            if name in found:
-                raise InputError(
-                    f"{path} has two labels for the {name}. Say which to use, as in --labels {name}={value}."
-                )
-            found[name] = layer, value
-    if not found:
-        raise UnnamedLabels(path, label_map.volumes(), names)
+    found = _places(path, label_map, names, labels)
 
     def surface(name: str) -> Mesh | None:
         mask = label_map.layers[..., found[name][0]] == found[name][1]
@@ -91,14 +68,60 @@ def read_structures(
     return {name: mesh for name, mesh in zip(present, fan_out(surface, present, progress), strict=True) if mesh}
 
 
-def describe_labels(path: Path) -> str:
+def read_numbered(path: Path, names: Sequence[str]) -> Volume:
+    """A label map in which label n is `names[n - 1]`. One that names no labels must be numbered so already."""
     label_map = _read(path)
-    size = " x ".join(map(str, label_map.layers.shape[:3]))
-    spacing = " x ".join(f"{step:.3g}" for step in np.linalg.norm(label_map.world_from_index[:3, :3], axis=0))
+    values = label_map.volumes()
+    numbered = (
+        {names[value - 1]: value for value in values} if all(0 < value <= len(names) for value in values) else None
+    )
+    voxels = np.zeros(label_map.layers.shape[:3], np.uint8)
+    for name, (layer, value) in _places(path, label_map, names, None if label_map.segments else numbered).items():
+        voxels[label_map.layers[..., layer] == value] = names.index(name) + 1
+    return Volume(voxels, label_map.world_from_index)
+
+
+def _places(
+    path: Path, label_map: _LabelMap, names: Collection[str], labels: Mapping[str, int] | None
+) -> dict[str, tuple[int, int]]:
+    """The layer and the value of each of `names` that is there."""
+    if unknown := [text for text in labels or () if not structure_named(text, names)]:
+        raise InputError(f"`{unknown[0]}` is none of {', '.join(names)}. Check the labels given.")
+    segments = (
+        [(name, 0, value) for name, value in labels.items()] if labels else label_map.segments or _colour_table(path)
+    )
+    if not segments and tuple(names) == BONES and list(label_map.volumes()) == list(range(1, len(BONES) + 1)):
+        # This is the order that CarpalKnee writes. Any other is caught when the bones do not lie as a wrist's do.
+        segments = [(name, 0, value) for value, name in enumerate(BONES, 1)]
+    found: dict[str, tuple[int, int]] = {}
+    for text, layer, value in segments:
+        if name := structure_named(text, names):
+            if name in found:
+                raise InputError(
+                    f"{path} has two labels for the {name}. Say which to use, as in --labels {name}={value}."
+                )
+            found[name] = layer, value
+    if not found:
+        raise UnnamedLabels(path, label_map.volumes(), names)
+    return found
+
+
+def describe_volume(path: Path) -> str:
+    layers, world_from_index, _ = read_layers(path)
+    spacing = " x ".join(f"{step:.3g}" for step in np.linalg.norm(world_from_index[:3, :3], axis=0))
+    grid = f"{' x '.join(map(str, layers.shape[:3]))} voxels of {spacing} mm"
+    if not _are_labels(layers):
+        return f"Image: {grid}, from {layers.min():g} to {layers.max():g}."
+    label_map = _read(path)
     found = [name for name, _, _ in label_map.segments] or [
         f"{value} ({ml:.1f} mL)" for value, ml in label_map.volumes().items()
     ]
-    return f"Label map: {size} voxels of {spacing} mm, with {', '.join(found)}."
+    return f"Label map: {grid}, with {', '.join(found)}."
+
+
+def _are_labels(layers: Array) -> bool:
+    sample = np.unique(layers[::3, ::3, ::3])
+    return len(sample) <= MOST_LABELS and np.allclose(sample, sample.round(), atol=1e-3) and bool(layers.any())
 
 
 def read_mask(path: Path) -> Mesh:
@@ -110,32 +133,14 @@ def read_mask(path: Path) -> Mesh:
 
 
 def _read(path: Path) -> _LabelMap:
-    import SimpleITK  # Slow to import, and most commands never need it.
-
-    reader = SimpleITK.ImageFileReader()
-    reader.SetFileName(str(existing_file(path)))
-    try:
-        reader.ReadImageInformation()
-        if reader.GetDimension() != 3 or np.prod(reader.GetSize(), dtype=float) > MOST_VOXELS:
-            size = " x ".join(map(str, reader.GetSize()))
-            raise InputError(f"{path} is {size} voxels. A label map must be 3D, with up to {MOST_VOXELS:,}. Crop it.")
-        image = reader.Execute()
-    except RuntimeError as error:
-        raise InputError(f"{path} could not be read as a label map: it may be cut short. Export it again.") from error
-    layers = SimpleITK.GetArrayFromImage(image).reshape(*image.GetSize()[::-1], -1).transpose(2, 1, 0, 3)
-    sample = np.unique(layers[::3, ::3, ::3])
-    if (
-        len(sample) > MOST_LABELS
-        or not np.allclose(sample, sample.round(), atol=1e-3)
-        or np.count_nonzero(layers) < FEWEST_VOXELS
-    ):
+    layers, world_from_index, tags = read_layers(path)
+    if not _are_labels(layers):
         raise InputError(
             f"{path} holds no labels: it is empty, or an image. Segment the bones, and save the label map."
         )
     if layers.dtype.kind == "f":
         layers = np.rint(layers).astype(np.int32)
 
-    tags = {key: image.GetMetaData(key) for key in image.GetMetaDataKeys()}
     prefixes = [key.removesuffix("_Name") for key in tags if re.fullmatch(r"Segment\d+_Name", key)]
     # Before Slicer 4.11 each segment had a layer to itself, and the value 1.
     segments = [
@@ -146,10 +151,7 @@ def _read(path: Path) -> _LabelMap:
         )
         for prefix in prefixes
     ]
-    axes = np.reshape(image.GetDirection(), (3, 3)) * image.GetSpacing()
-    return _LabelMap(
-        layers, compose(axes, np.array(image.GetOrigin())), [each for each in segments if each[1] < layers.shape[3]]
-    )
+    return _LabelMap(layers, world_from_index, [each for each in segments if each[1] < layers.shape[3]])
 
 
 def _colour_table(path: Path) -> list[tuple[str, int, int]]:

@@ -18,6 +18,7 @@ ALIASES = {
     "trapezium": "tpm trm",
     "capitate": "cap capitatum",
     "hamate": "ham hamatum",
+    "background": "bg other",
 }
 # `femur_cartilage` names a bone, and is not one.
 OTHER_TISSUES = {

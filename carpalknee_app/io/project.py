@@ -16,6 +16,7 @@ from carpalknee_app.knee.scans import Knee, KneeScan
 from carpalknee_app.wrist.bones import Subject, WristScan
 from carpalknee_app.wrist.fitting import WristFit
 from carpalknee_app.wrist.model import WristModel
+from carpalknee_app.wrist.segmentation import Segmentation
 from carpalknee_app.xray.run import Run
 
 FORMAT = "CarpalKnee project"
@@ -30,6 +31,7 @@ class Project:
     knee_model: KneeModel | None = None
     footprints: Footprints | None = None
     plans: tuple[GraftPlan, ...] = ()
+    segmentation: Segmentation | None = None
     cohort: tuple[Subject, ...] = ()
     wrist_model: WristModel | None = None
     run: Run | None = None

@@ -1,32 +1,30 @@
-"""Simulated fluoroscopy of a synthetic wrist (the wrist paper's section V-A)."""
+"""Simulated fluoroscopy of a wrist (the wrist paper's section V-A)."""
 
 from dataclasses import dataclass
 
 import numpy as np
 from scipy import ndimage
-from scipy.interpolate import PchipInterpolator
 
 from carpalknee_app.arrays import Array
 from carpalknee_app.geometry.mesh import Mesh
 from carpalknee_app.geometry.transforms import compose, rotation_matrices
-from carpalknee_app.phantoms.population import SyntheticWrist
-from carpalknee_app.phantoms.wrist import METACARPALS
+from carpalknee_app.phantoms.limb import Limb
 from carpalknee_app.progress import SILENT, Progress
 from carpalknee_app.threads import fan_out
-from carpalknee_app.wrist.bones import BONES, CAPITATE, CARPALS, FOREARM, RADIUS, bone_mesh
+from carpalknee_app.wrist.bones import CARPALS, RADIUS, bone_mesh
 from carpalknee_app.wrist.search import FACINGS
 from carpalknee_app.xray.camera import Camera
 from carpalknee_app.xray.projection import path_lengths
 from carpalknee_app.xray.run import Run
 
 PAPER_FRAMES = 39
-CYCLE = np.radians([0, -15, 0, 28])  # neutral, full radial, neutral, full ulnar
 SOURCE_TO_DETECTOR, SOURCE_TO_WRIST, FIELD = 1000.0, 850.0, 150.0  # mm
 FRAME_TIME = 1 / 15
 
 # Attenuation per mm at about 50 kV. Bone's is what it adds to the flesh that it displaces.
 FLESH, CORTEX, SPONGY = 0.025, 0.05, 0.018
 FLESH_THICKNESS, FLESH_MARGIN = 36.0, 9.0  # mm
+CARPAL_CORTEX, LONG_CORTEX = 0.6, 1.0  # mm
 SCATTER = 0.08
 BLUR = 0.25  # mm at the detector
 CLINICAL_DOSE = 25_000  # photons per mm^2 in air
@@ -40,8 +38,9 @@ class SimulatedRun:
 
 
 def simulate_run(
-    wrist: SyntheticWrist,
+    limb: Limb,
     *,
+    seed: int = 0,
     frames: int = PAPER_FRAMES,
     size: int = 512,
     spin: float = 0.0,
@@ -49,17 +48,15 @@ def simulate_run(
     progress: Progress = SILENT,
 ) -> SimulatedRun:
     """The paper's cycle of deviation, seen from the back of the wrist. `spin` turns it in the image."""
-    rng = np.random.default_rng(wrist.seed)
-    deviations = PchipInterpolator([0, 0.25, 0.5, 1], CYCLE)(np.linspace(0, 1, frames))
+    rng = np.random.default_rng(seed)
     lie = rotation_matrices(np.array([0, 0, spin])) @ rotation_matrices(rng.normal(0, 0.05, 3)) @ FACINGS[0]
     camera_from_wrist = compose(lie, np.array([0, 0, SOURCE_TO_WRIST + rng.normal(0, 5)]) + lie @ [-8, 0, 18])
-    poses = camera_from_wrist @ wrist.poses(deviations[:, None] * [0, 1, 0])
+    poses = camera_from_wrist @ limb.cycle(np.linspace(0, 1, frames))
 
     pixel = FIELD / size
     camera = Camera(np.full(2, SOURCE_TO_DETECTOR / pixel), np.full(2, (size - 1) / 2))
-    parts = [(bone, bone_mesh(wrist.neutral.shapes[bone]), 0.6) for bone in CARPALS]
-    parts += [(bone, wrist.whole_bone(BONES[bone], bone), 1.0) for bone in FOREARM]
-    parts += [(CAPITATE, wrist.whole_bone(name, CAPITATE), 1.0) for name in METACARPALS]
+    parts = [(bone, bone_mesh(limb.neutral.shapes[bone]), CARPAL_CORTEX) for bone in CARPALS]
+    parts += [(carrier, mesh, LONG_CORTEX) for carrier, mesh in limb.long_bones()]
     cores = [Mesh(mesh.points - cortex * mesh.point_normals, mesh.triangles) for _, mesh, cortex in parts]
     carriers = [bone for bone, _, _ in parts]
     in_beam = np.hypot(*(np.indices((size, size)) - camera.centre[0])) < size / 2 - 2
@@ -72,7 +69,7 @@ def simulate_run(
         attenuation = CORTEX * (solid - core) + SPONGY * core + FLESH * _flesh(solid, pixel)
         light = ndimage.gaussian_filter(np.exp(-attenuation), BLUR / pixel) + SCATTER
         photons = dose * pixel**2
-        light += np.sqrt(light / photons) * np.random.default_rng([wrist.seed, frame]).standard_normal(light.shape)
+        light += np.sqrt(light / photons) * np.random.default_rng([seed, frame]).standard_normal(light.shape)
         return (in_beam * 255 * np.sqrt(light.clip(0, 1))).astype(np.uint8)
 
     images = np.array(fan_out(expose, range(frames), progress, "Simulating the run"))

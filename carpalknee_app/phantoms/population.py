@@ -6,13 +6,13 @@ from functools import cache, cached_property
 import numpy as np
 
 from carpalknee_app.arrays import Array
-from carpalknee_app.geometry.mesh import Mesh
 from carpalknee_app.geometry.transforms import compose, invert, rotation_matrices, shift
-from carpalknee_app.phantoms.wrist import JOINT_SPACE, sculpted_bone, wrist_from_anatomy, wrist_template
+from carpalknee_app.phantoms.limb import Limb, usual_angles
+from carpalknee_app.phantoms.wrist import JOINT_SPACE, wrist_template
 from carpalknee_app.wrist.bones import BONES, LUNATE, RADIUS, SCAPHOID, Subject, Wrist, WristScan, bone_mesh
 from carpalknee_app.wrist.joints import CLOSED, PAIRS, Joints
 from carpalknee_app.wrist.kinematics import move
-from carpalknee_app.wrist.model import TrainingWrist, WristModel, model_of
+from carpalknee_app.wrist.model import TrainingWrist, WristModel, at_common_size, model_of
 from carpalknee_app.xray.body import Body
 
 # The paper's five poses, in degrees of flexion, ulnar deviation and forearm rotation.
@@ -64,10 +64,9 @@ class SyntheticWrist:
     def neutral(self) -> Wrist:
         return Wrist(self._points - self._centroids[:, None], shift(self._centroids - self._centroids[RADIUS]))
 
-    def whole_bone(self, name: str, carrier: int) -> Mesh:
-        """A bone with all its shaft, or a metacarpal, in the frame of the model's bone that carries it."""
-        mesh = sculpted_bone(name, reach=100, spacing=1.0).moved(wrist_from_anatomy())
-        return Mesh(self._warped(mesh.points) - self._centroids[carrier], mesh.triangles)
+    @property
+    def limb(self) -> Limb:
+        return Limb(self.neutral, lambda times: self.poses(usual_angles(times)))
 
     def poses(self, angles: Array) -> Array:
         """(N, 10, 4, 4) poses at (N, 3) angles, with the bones eased until they ride on their joint surfaces."""
@@ -114,4 +113,4 @@ def built_in_model() -> WristModel:
         wrist = SyntheticWrist(seed)
         shapes, poses = wrist.neutral.shapes, wrist.poses(np.radians(list(PAPER_POSES.values())))
         wrists.append(TrainingWrist(f"synthetic-{seed}", tuple(PAPER_POSES), shapes, poses))
-    return model_of(wrists, synthetic=True)
+    return model_of(at_common_size(wrists), synthetic=True)

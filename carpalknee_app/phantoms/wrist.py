@@ -63,6 +63,12 @@ def wrist_from_anatomy() -> Array:
     return shift(-bone_mesh(_template_points()[RADIUS]).centroid)
 
 
+@cache
+def whole_bone(name: str) -> Mesh:
+    """A long bone with all its shaft, in the wrist's frame."""
+    return sculpted_bone(name, reach=100, spacing=1.0).moved(wrist_from_anatomy())
+
+
 def _metacarpal_base(name: str) -> Mesh:
     points = wrap(sculpted_bone(name, reach=METACARPAL_BASE, spacing=1.0))
     coarse = geodesic_sphere(5)

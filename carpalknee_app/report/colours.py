@@ -14,6 +14,7 @@ BONE_COLOURS = {
     "femur": "#E8DCC0",
     "tibia": "#56B4E9",
     "patella": "#E69F00",
+    "background": "#5566AA",
     "acl": "#009E73",
     "graft": "#F25CA2",
     "femoral tunnel": "#9F8FEF",

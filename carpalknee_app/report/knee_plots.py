@@ -1,7 +1,6 @@
 """The knee's measures against flexion, and the charts of its validation."""
 
 import numpy as np
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
@@ -12,8 +11,8 @@ from carpalknee_app.knee.parameters import PARAMETER_NAMES
 from carpalknee_app.knee.scans import MOVING_BONES, Knee
 from carpalknee_app.knee.validation import PREDICTION, REPRESENTATION, Validation
 from carpalknee_app.report.colours import BONE_COLOURS
+from carpalknee_app.report.style import CURSOR, LINE, tidy
 
-LINE, CURSOR = "#0072B2", "#D55E00"
 LEAST_SPAN = 4.0  # mm or degrees on an axis, so that noise never looks like a trend
 QUESTIONS = {
     REPRESENTATION: "Representation error: the pose is given",
@@ -44,7 +43,7 @@ def draw_curves(figure: Figure, curves: Curves, keys: list[str]) -> list[Line2D]
         axes.set_title(f"{TITLES[key]} ({unit_of(key).strip()})", fontsize=9, loc="left")
         if index >= len(keys) - 2:
             axes.set_xlabel("Flexion (°)", fontsize=9)
-        _tidy(axes)
+        tidy(axes)
         cursors.append(axes.axvline(0, color=CURSOR, linewidth=1))
     return cursors
 
@@ -67,7 +66,7 @@ def draw_errors(figure: Figure, validation: Validation, test: str) -> None:
             )
             axes.axhline(TARGET, color="#009E73", linewidth=1)
             axes.set_title(title, fontsize=10)
-            _tidy(axes)
+            tidy(axes)
         row[0].set_ylabel(label, fontsize=9)
 
 
@@ -83,7 +82,7 @@ def draw_parameter_errors(figure: Figure, validation: Validation, test: str) -> 
             axes.bar(np.arange(known.sum()) + 0.16 * (offset - 2), errors.compressed(), 0.16, label=method)
         axes.set_xticks(range(known.sum()), names[known])
         axes.set_title(title, fontsize=10)
-        _tidy(axes)
+        tidy(axes)
     axes.legend(fontsize=8, frameon=False)
 
 
@@ -102,10 +101,5 @@ def draw_linearity(figure: Figure, knee: Knee) -> None:
             axes.bar(np.arange(6) + 0.36 * offset - 0.18, own, 0.36, label=bone, color=BONE_COLOURS[bone])
         axes.set_xticks(range(6), PARAMETER_NAMES)
         axes.set_title(f"mm that a bone's centre moves,\n{title}", fontsize=10)
-        _tidy(axes)
+        tidy(axes)
     axes.legend(fontsize=8, frameon=False)
-
-
-def _tidy(axes: Axes) -> None:
-    axes.spines[["top", "right"]].set_visible(False)
-    axes.tick_params(labelsize=8)

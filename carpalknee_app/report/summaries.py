@@ -32,6 +32,10 @@ def describe_wrist_model(model: WristModel) -> str:
     )
 
 
+def describe_faults(model: WristModel) -> list[str]:
+    return [f"Check {model.scan_title(scan)}: {fault}." for scan, fault in enumerate(model.faults) if fault]
+
+
 def describe_run(run: Run) -> str:
     frames, rows, columns = run.frames.shape
     side = f", {run.side} side" if run.side else ""
@@ -67,8 +71,10 @@ def describe_project(project: Project) -> list[str]:
         lines.append(describe_footprints(project.knee, project.footprints))
     if project.plans:
         lines.append(f"Graft plans: {', '.join(plan.name for plan in project.plans)}.")
+    if scan := project.segmentation:
+        lines.append(f"The scan {scan.name}, with {counted(len(scan.surfaces), 'bone')} segmented.")
     if project.wrist_model:
-        lines.append(describe_wrist_model(project.wrist_model))
+        lines += [describe_wrist_model(project.wrist_model), *describe_faults(project.wrist_model)]
     elif project.cohort:
         lines.append(f"A cohort of {counted(len(project.cohort), 'wrist')}, with no model trained.")
     if project.run:

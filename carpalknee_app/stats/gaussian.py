@@ -68,7 +68,7 @@ class GaussianModel:
     def sample(self, count: int, rng: np.random.Generator) -> Array:
         return self.instance(rng.standard_normal((count, len(self.variances))))
 
-    def truncate(self, count: int) -> "GaussianModel":
+    def truncate(self, count: int | None) -> "GaussianModel":
         return GaussianModel(self.mean, self.modes[:count], self.variances[:count])
 
     def posterior(self, observation: Array, values: Array, noise: Array) -> "GaussianModel":

@@ -1,1 +1,1 @@
-"""Volumes: from label maps to surfaces."""
+"""Volumes: segmenting an image, carrying labels to another scan, and the surfaces of labels."""

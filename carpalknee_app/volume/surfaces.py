@@ -19,6 +19,7 @@ POINTS_ACROSS = 35  # of the mesh's grid, over the structure's middle dimension
 COARSEST, FINEST = 1.3, 0.5  # mm
 STIFFNESS = 1e4  # of bending against the crossings, on a 1 mm grid
 ROUNDS = 3
+FEWEST_VOXELS = 20  # a label with fewer is a slip of the brush
 
 
 def surface_of(mask: Array, world_from_index: Array) -> Mesh:

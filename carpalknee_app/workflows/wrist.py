@@ -8,7 +8,7 @@ import numpy as np
 
 from carpalknee_app.errors import InputError
 from carpalknee_app.geometry.transforms import Side
-from carpalknee_app.io.folders import read_cohort, read_wrist_scan
+from carpalknee_app.io.folders import Labels, read_cohort, read_wrist_scan
 from carpalknee_app.io.project import Project, open_project
 from carpalknee_app.io.runs import read_run
 from carpalknee_app.phantoms.population import built_in_model
@@ -20,14 +20,22 @@ from carpalknee_app.wrist.model import train_model
 # Each step drops the results that it outdates, so that a project never shows numbers from other inputs.
 
 
-def load_cohort(project: Project, folders: Sequence[Path], progress: Progress = SILENT) -> Project:
-    return replace(project, cohort=read_cohort(folders, progress), wrist_model=None, wrist_fit=None)
+def load_cohort(
+    project: Project, folders: Sequence[Path], labels: Labels = None, progress: Progress = SILENT
+) -> Project:
+    return replace(project, cohort=read_cohort(folders, labels, progress), wrist_model=None, wrist_fit=None)
 
 
-def train_wrist(project: Project, progress: Progress = SILENT) -> Project:
+def train_wrist(
+    project: Project, progress: Progress = SILENT, *, shape_modes: int | None = None, pose_modes: int | None = None
+) -> Project:
+    """Every mode is kept, unless a number is given. The paper keeps 15 and 2."""
+    if min(shape_modes or 0, pose_modes or 0) < 0:
+        raise InputError("A number of modes cannot be negative.")
     if not project.cohort:
         raise InputError("There is no cohort to train on. Load one first.")
-    return replace(project, wrist_model=train_model(project.cohort, wrist_template(), progress), wrist_fit=None)
+    model = train_model(project.cohort, wrist_template(), progress).truncate(shape_modes, pose_modes)
+    return replace(project, wrist_model=model, wrist_fit=None)
 
 
 def load_wrist_model(project: Project, path: Path) -> Project:
@@ -38,14 +46,18 @@ def load_wrist_model(project: Project, path: Path) -> Project:
     return replace(project, cohort=(), wrist_model=model, wrist_fit=None)
 
 
+def use_built_in_model(project: Project) -> Project:
+    return replace(project, cohort=(), wrist_model=built_in_model(), wrist_fit=None)
+
+
 def load_run(project: Project, path: Path, camera_file: Path | None = None) -> Project:
     """Take a run. Bones that went with an earlier run are dropped with it, as they may be another patient's."""
     own_bones = None if project.run else project.own_bones
     return replace(project, run=read_run(path, camera_file), own_bones=own_bones, wrist_fit=None)
 
 
-def load_own_bones(project: Project, folder: Path) -> Project:
-    return replace(project, own_bones=read_wrist_scan(folder), wrist_fit=None)
+def load_own_bones(project: Project, path: Path, labels: Labels = None) -> Project:
+    return replace(project, own_bones=read_wrist_scan(path, labels), wrist_fit=None)
 
 
 def fit_wrist(

@@ -26,6 +26,12 @@ def _smoother(width: float) -> Array:
     return np.exp((points @ points.T - 1) / width**2).clip(1e-12).astype(np.float32)
 
 
+def smoothed(vectors: Array, width: float) -> Array:
+    """(1002, 3) vectors, averaged over `width` radians of the sphere."""
+    sums = _smoother(width) @ np.column_stack([vectors, np.ones(len(vectors))]).astype(np.float32)
+    return sums[:, :3] / sums[:, 3:]
+
+
 def deform(points: Array, target: Target, *, loose: Array | None = None) -> Array:
     """Draw (1002, 3) points onto a bone that they already lie near.
 
@@ -73,5 +79,5 @@ def _drawn(points: Array, target: Target, samples: tuple[Array, Array], loose: A
     back = np.column_stack([along[:, None] * normals[seekers], np.ones(len(seekers))]) * ~loose[seekers, None]
     np.add.at(pulls, seekers, back)
 
-    smoothed = _smoother(width) @ pulls.astype(np.float32)
-    return points + smoothed[:, :3] / (smoothed[:, 3:] + 0.05)
+    sums = _smoother(width) @ pulls.astype(np.float32)
+    return points + sums[:, :3] / (sums[:, 3:] + 0.05)

@@ -1,7 +1,8 @@
 """The shape model (Eq. 8) and the pose model (Eq. 9)."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -9,13 +10,19 @@ from carpalknee_app.arrays import Array
 from carpalknee_app.geometry.transforms import compose
 from carpalknee_app.progress import SILENT, Progress
 from carpalknee_app.stats.gaussian import GaussianModel
+from carpalknee_app.threads import fan_out
 from carpalknee_app.wrist.bones import BONES, POINTS_PER_BONE, Subject, Wrist, size_of
-from carpalknee_app.wrist.kinematics import to_poses, to_vectors
+from carpalknee_app.wrist.description_length import shortened
+from carpalknee_app.wrist.faults import faults_of
+from carpalknee_app.wrist.kinematics import to_neutral, to_poses, to_vectors
 from carpalknee_app.wrist.registration import register_subject
 
 # A radian moves a carpal's surface by about its radius, so this many mm weigh the same in the pose PCA.
 TURN_LENGTH = 8.0
 POSE_WEIGHTS = np.tile([1, 1, 1, TURN_LENGTH, TURN_LENGTH, TURN_LENGTH], len(BONES))
+
+
+PAPER_SHAPE_MODES, PAPER_POSE_MODES = 15, 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,18 +32,47 @@ class WristModel:
     shape: GaussianModel  # of 10 x 1002 x 3 coordinates, each bone about its own centroid
     pose: GaussianModel  # of pose vectors times `POSE_WEIGHTS`
     subject_names: tuple[str, ...]
+    shape_scores: Array  # (S, K) mm along every mode of the cohort's, whether or not `shape` keeps it
     scan_names: tuple[str, ...]
     scan_subjects: Array  # (N,): each scan's subject
     scan_poses: Array  # (N, 10, 4, 4)
+    faults: tuple[str, ...]  # for each scan, what looks wrong in it, if anything
     synthetic: bool
 
     @property
     def mean_shapes(self) -> Array:
         return self.shape.mean.reshape(len(BONES), POINTS_PER_BONE, 3)
 
-    def instance(self, shape_coefficients: Array, pose_coefficients: Array) -> Wrist:
-        shapes = self.shape.instance(shape_coefficients).reshape(self.mean_shapes.shape)
-        return Wrist(shapes, to_poses(self.pose.instance(pose_coefficients) / POSE_WEIGHTS))
+    @property
+    def pose_vectors(self) -> Array:
+        return to_vectors(self.scan_poses) * POSE_WEIGHTS
+
+    @property
+    def subject_coefficients(self) -> Array:
+        return self.shape_scores[:, : len(self.shape.variances)] / np.sqrt(self.shape.variances)
+
+    @property
+    def scan_coefficients(self) -> Array:
+        return self.pose.coefficients(self.pose_vectors)
+
+    @cached_property
+    def neutral_poses(self) -> Array:
+        """(S, 60): each subject's pose vector in neutral."""
+        neutral = to_vectors(to_neutral(self.scan_poses))
+        return np.array([neutral[self.scan_subjects == each].mean(0) for each in range(len(self.subject_names))])
+
+    def scan_title(self, scan: int) -> str:
+        return f"{self.subject_names[self.scan_subjects[scan]]}/{self.scan_names[scan]}"
+
+    def shapes_at(self, coefficients: Array) -> Array:
+        return self.shape.instance(coefficients).reshape(self.mean_shapes.shape)
+
+    def poses_at(self, coefficients: Array) -> Array:
+        return to_poses(self.pose.instance(coefficients) / POSE_WEIGHTS)
+
+    def truncate(self, shape_modes: int | None, pose_modes: int | None) -> "WristModel":
+        """None keeps every mode."""
+        return replace(self, shape=self.shape.truncate(shape_modes), pose=self.pose.truncate(pose_modes))
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,27 +82,47 @@ class TrainingWrist:
     shapes: Array  # (10, 1002, 3)
     poses: Array  # (N, 10, 4, 4)
 
+    def scaled(self, size: float) -> "TrainingWrist":
+        scale = size / size_of(self.shapes)
+        return replace(
+            self, shapes=scale * self.shapes, poses=compose(self.poses[..., :3, :3], scale * self.poses[..., :3, 3])
+        )
+
 
 def train_model(cohort: Sequence[Subject], template: Wrist, progress: Progress = SILENT) -> WristModel:
     wrists = []
     for subject in progress.over("Finding corresponding points", cohort):
         found = register_subject(subject, template, progress)
-        names = tuple(scan.name for scan in subject.scans)
-        wrists.append(TrainingWrist(subject.name, names, found.shapes, found.poses))
-    return model_of(wrists, synthetic=False)
+        wrists.append(
+            TrainingWrist(subject.name, tuple(scan.name for scan in subject.scans), found.shapes, found.poses)
+        )
+    wrists = at_common_size(wrists)
+    by_bone = np.array([wrist.shapes for wrist in wrists]).transpose(1, 0, 2, 3)
+    shapes = np.stack(fan_out(shortened, by_bone, progress, "Refining them across the cohort"), axis=1)
+    model = model_of([replace(wrist, shapes=own) for wrist, own in zip(wrists, shapes, strict=True)], synthetic=False)
+    return replace(model, faults=faults_of(shapes, model.scan_subjects, model.scan_poses))
+
+
+def at_common_size(wrists: Sequence[TrainingWrist]) -> list[TrainingWrist]:
+    size = float(np.mean([size_of(wrist.shapes) for wrist in wrists]))
+    return [wrist.scaled(size) for wrist in wrists]
 
 
 def model_of(wrists: Sequence[TrainingWrist], *, synthetic: bool) -> WristModel:
-    """The PCA of wrists that are in correspondence."""
-    sizes = np.array([size_of(wrist.shapes) for wrist in wrists])
-    scaled = list(zip(wrists, sizes.mean() / sizes, strict=True))
-    poses = np.concatenate([compose(w.poses[..., :3, :3], scale * w.poses[..., :3, 3]) for w, scale in scaled])
+    """The PCA of wrists that are in correspondence, and of one size."""
+    shapes, poses = (
+        np.array([wrist.shapes.ravel() for wrist in wrists]),
+        np.concatenate([wrist.poses for wrist in wrists]),
+    )
+    shape = GaussianModel.from_samples(shapes)
     return WristModel(
-        shape=GaussianModel.from_samples(np.array([scale * wrist.shapes.ravel() for wrist, scale in scaled])),
+        shape=shape,
         pose=GaussianModel.from_samples(to_vectors(poses) * POSE_WEIGHTS),
         subject_names=tuple(wrist.name for wrist in wrists),
+        shape_scores=(shapes - shape.mean) @ shape.modes.T,
         scan_names=tuple(name for wrist in wrists for name in wrist.scan_names),
         scan_subjects=np.repeat(np.arange(len(wrists)), [len(wrist.poses) for wrist in wrists]),
         scan_poses=poses,
+        faults=("",) * len(poses),
         synthetic=synthetic,
     )

@@ -35,7 +35,7 @@ from carpalknee_app.xray.body import Body
 
 # The radius is the wrist's frame, so its six numbers never vary and are left out of every pose here.
 POSE_SIZE = 6 * (len(BONES) - 1)
-PAPER_SHAPE_MODES = 15
+MOST_SHAPE_MODES = 24  # each bone's basis has room for these beside its own deformations
 
 # Standard deviations, in mm and degrees.
 SIZE = 0.08  # of the whole wrist, as a share
@@ -73,9 +73,9 @@ class Prior:
 
 def population_prior(model: WristModel, template: Template) -> Prior:
     """For a wrist of unknown shape."""
-    people = _people(model)
+    people = model.neutral_poses[:, 6:]
     pose, shapes = people.mean(0), model.mean_shapes
-    trained = model.shape.truncate(PAPER_SHAPE_MODES).factors.reshape(-1, *shapes.shape)
+    trained = model.shape.truncate(MOST_SHAPE_MODES).factors.reshape(-1, *shapes.shape)
     global_modes = np.concatenate([SIZE * shapes[None], trained])
     parts = fan_out(lambda bone: deformable_bone(shapes[bone], global_modes[:, bone]), range(len(BONES)))
     parts += metacarpal_bases(template, Wrist(shapes, with_radius(pose)), SIZE)
@@ -106,12 +106,6 @@ def with_radius(pose: Array) -> Array:
     return to_poses(np.concatenate([np.zeros((*pose.shape[:-1], 6)), pose], axis=-1))
 
 
-def _people(model: WristModel) -> Array:
-    """(S, 54): each training wrist's pose in neutral."""
-    neutral = to_vectors(to_neutral(model.scan_poses))[:, 6:]
-    return np.array([neutral[model.scan_subjects == each].mean(0) for each in range(len(model.subject_names))])
-
-
 def _trust(samples: int) -> float:
     return samples / (samples + 3)
 
@@ -122,7 +116,7 @@ def _motion(model: WristModel, pose: Array) -> tuple[Array, Array]:
     moved = to_vectors(move(with_radius(pose), grid * np.radians(MOTION)))[:, 6:] - pose
     ordinary = moved.T * np.einsum("i,j,k->ijk", weights, weights, weights).ravel() @ moved / weights.sum() ** 3
 
-    departures = to_vectors(to_neutral(model.scan_poses))[:, 6:] - _people(model)[model.scan_subjects]
+    departures = to_vectors(to_neutral(model.scan_poses))[:, 6:] - model.neutral_poses[:, 6:][model.scan_subjects]
     freedom = len(departures) - len(model.subject_names)
     learnt = _trust(freedom) * departures.T @ departures / max(freedom, 1)
     motion = ordinary + learnt + _scatter(pose, BETWEEN_POSES)

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from itertools import product
 
 import numpy as np
+from scipy.optimize import linear_sum_assignment
+from scipy.spatial.distance import cdist
 
 from carpalknee_app.arrays import Array
 from carpalknee_app.errors import InputError
@@ -41,7 +43,8 @@ from carpalknee_app.wrist.kinematics import move
 TRIAL_ANGLES = np.radians(list(product(range(-75, 76, 15), range(-30, 46, 15), [0])))
 WOBBLES = rotation_matrices(np.radians(25) * np.vstack([np.zeros(3), np.eye(3), -np.eye(3)]))
 FOREARM_TURNS = rotation_matrices(np.radians([[0, 0, angle] for angle in range(-120, 121, 30)]))
-ROUNDS = ((60, 8, 2), (400, 8, 1))
+ULNA_STARTS = (FOREARM_TURNS[:, None] @ WOBBLES[[0, 1, 2, 4, 5]]).reshape(-1, 3, 3)
+ROUNDS = ((60, 8, 3), (400, 8, 1))
 WORST_LAYOUT = 7.0  # mm: the carpals' centres lie within 3 of the template's, and 5 in a collapsed wrist
 WORST_MISFIT = 0.6  # mm between two scans of one bone
 
@@ -115,6 +118,12 @@ def _prepare(subject: str, scan: WristScan, template: Wrist, progress: Progress)
             f"The bones of {subject}'s scan {scan.name} do not lie as a wrist's do. "
             "Check their names, and that all are in mm and in one coordinate frame."
         )
+    places, partners = linear_sum_assignment(cdist(guesses[:, :3, 3], wanted, "sqeuclidean"))
+    if mixed := [BONES[bone] for bone in places[places != partners]]:
+        raise InputError(
+            f"In {subject}'s scan {scan.name}, the {' and the '.join(mixed)} lie in each other's places. "
+            "Check their names or labels."
+        )
     guesses[:, :3, 3] = wanted
     proximal = unit(guesses[RADIUS, :3, 2])
 
@@ -134,7 +143,7 @@ def _source(shape: Array, end: float) -> Target:
 
 
 def _starts(bone: int, guess: Array) -> Array:
-    return guess @ compose(FOREARM_TURNS if bone == ULNA else WOBBLES, np.zeros(3))
+    return guess @ compose(ULNA_STARTS if bone == ULNA else WOBBLES, np.zeros(3))
 
 
 def _place_all(sources: list[Target], scan: _Scan, progress: Progress) -> list[Alignment]:

@@ -9,14 +9,7 @@ from carpalknee_app.io.project import Project
 from carpalknee_app.phantoms.fluoroscopy import simulate_run
 from carpalknee_app.phantoms.population import SyntheticWrist
 from carpalknee_app.workflows.wrist import fit_wrist
-from carpalknee_app.wrist.bones import LUNATE, SCAPHOID, bone_mesh
-from carpalknee_app.wrist.measures import joint_gaps
-from tests.support import in_plane_error
-
-
-def true_gaps(wrist, poses):
-    scaphoid, lunate = (bone_mesh(wrist.neutral.shapes[bone]) for bone in (SCAPHOID, LUNATE))
-    return joint_gaps(scaphoid, poses[:, SCAPHOID], lunate, poses[:, LUNATE])
+from tests.support import in_plane_error, true_gaps
 
 
 def test_the_built_in_model_fits_an_unseen_wrist(wrist_case, wrist_project):
@@ -43,7 +36,7 @@ def test_a_left_wrist_gives_the_mirror_image_and_the_same_measures(wrist_case, w
 
 def test_a_dissociation_is_measured_upside_down_with_bright_bones():
     wrist = SyntheticWrist(8, dissociation=3.0)
-    simulated = simulate_run(wrist, frames=13, size=384, spin=2.9)
+    simulated = simulate_run(wrist.limb, seed=8, frames=13, size=384, spin=2.9)
     run = replace(simulated.run, frames=255 - simulated.run.frames)
     fit = fit_wrist(Project(run=run), simulated.radius_at + np.array([12, -10])).wrist_fit
     wanted = true_gaps(wrist, simulated.poses)

@@ -4,16 +4,22 @@ import numpy as np
 import pytest
 
 from carpalknee_app.errors import InputError
+from carpalknee_app.geometry.mesh import Mesh
+from carpalknee_app.geometry.repair import mend
 from carpalknee_app.geometry.surface import Surface
 from carpalknee_app.geometry.transforms import MIRROR, apply, invert, rotation_vectors, shift
+from carpalknee_app.io.project import Project
 from carpalknee_app.phantoms.population import PAPER_POSES, SyntheticWrist, built_in_model
-from carpalknee_app.phantoms.wrist import wrist_template
-from carpalknee_app.wrist.bones import BONES, CARPALS, Subject, WristScan, bone_mesh
+from carpalknee_app.phantoms.wrist import whole_bone, wrist_template
+from carpalknee_app.workflows.wrist import fit_wrist, train_wrist
+from carpalknee_app.wrist.bones import BONES, CARPALS, PISIFORM, SCAPHOID, Subject, WristScan, bone_mesh
+from carpalknee_app.wrist.description_length import shortened
+from carpalknee_app.wrist.faults import faults_of
 from carpalknee_app.wrist.kinematics import move, to_neutral, to_poses, wrist_angles
 from carpalknee_app.wrist.measures import joint_gaps
 from carpalknee_app.wrist.model import POSE_WEIGHTS, train_model
 from carpalknee_app.wrist.registration import register_subject
-from tests.support import ball, box
+from tests.support import ball, box, in_plane_error
 
 POSES = ("neutral", "flexed", "ulnar")
 
@@ -100,3 +106,61 @@ def test_the_gap_between_a_ball_and_a_wall_is_known():
     gaps = joint_gaps(box((-30, -30, -9), (30, 30, 0)), np.eye(4), ball(10, frequency=10), poses)
     # The nearest 2% of a ball of radius 10 is a cap 0.4 deep, so its points lie 0.2 further on average.
     assert gaps == pytest.approx([3.2, 1.2, 0], abs=0.05)
+
+
+def test_swapped_names_are_refused(subject):
+    meshes = subject.scans[0].meshes
+    swapped = WristScan("a", meshes | {"trapezoid": meshes["trapezium"], "trapezium": meshes["trapezoid"]})
+    with pytest.raises(InputError, match="the trapezoid and the trapezium lie in each other's places"):
+        register_subject(Subject("b", (swapped,)), wrist_template())
+
+
+@pytest.mark.parametrize("length", [12.0, 70.0])
+def test_short_long_and_open_shafts_give_one_length(length):
+    template = wrist_template()
+    meshes = template.meshes
+    for name in ("radius", "ulna"):
+        whole = whole_bone(name)
+        meshes[name] = mend(Mesh(whole.points, whole.triangles[whole.face_centres[:, 2] < length - 8]))
+    found = register_subject(Subject("a", (WristScan("b", meshes),)), template)
+    assert np.ptp(found.shapes[:2, :, 2], axis=1) == pytest.approx(np.ptp(template.shapes[:2, :, 2], axis=1), abs=1.5)
+    assert np.degrees(wrist_angles(found.poses[0]))[:2] == pytest.approx(0, abs=3)
+
+
+def test_description_length_undoes_sliding_and_keeps_the_surfaces():
+    rng, shape = np.random.default_rng(0), wrist_template().shapes[SCAPHOID]
+    surface = Surface(bone_mesh(shape))
+    slid = np.array(
+        [
+            surface.nearest(shape + 0.6 * np.sin(shape @ rng.normal(0, 0.2, (3, 3)) + rng.uniform(0, 6, 3)))[0]
+            for _ in range(5)
+        ]
+    )
+    refined = shortened(slid)
+    assert refined.var(0).sum() < 0.2 * slid.var(0).sum()
+    assert np.abs(surface.signed_distance(refined)).mean() < 0.05
+
+
+def test_a_scan_that_looks_wrong_is_pointed_out():
+    wrists = [SyntheticWrist(seed) for seed in range(30, 35)]
+    shapes, poses = (
+        np.array([wrist.neutral.shapes for wrist in wrists]),
+        np.array([wrist.neutral.poses for wrist in wrists]),
+    )
+    poses[1, PISIFORM, 1, 3] -= 10
+    shapes[3, SCAPHOID] *= 0.7
+    faults = faults_of(shapes, np.arange(5), poses)
+    assert [fault.split(" lies")[0] for fault in faults] == [
+        "",
+        "the pisiform",
+        "",
+        "the scaphoid has an unusual shape",
+        "",
+    ]
+
+
+def test_one_scan_gives_a_model_that_fits(wrist_case):
+    project = train_wrist(
+        Project(cohort=(SyntheticWrist(6).subject(("radial",)),), run=wrist_case.run), shape_modes=15, pose_modes=2
+    )
+    assert in_plane_error(fit_wrist(project, wrist_case.radius_at).wrist_fit, wrist_case.poses) < 0.4

@@ -1,0 +1,130 @@
+"""GrowCut: labels spread from strokes, and weaken wherever the image changes (the wrist paper's section III).
+
+The automaton's end state gives each voxel the stroke with the least change along the way to it. That is a
+shortest-path problem, so it is solved in one sweep, and not by iterating.
+"""
+
+import numpy as np
+from scipy import ndimage
+
+from carpalknee_app.arrays import Array
+from carpalknee_app.progress import SILENT, Progress
+from carpalknee_app.threads import kernel
+from carpalknee_app.volume.volume import Volume, box_round
+
+REACH = 25.0  # mm past the bones' strokes; all further out is background
+LEVELS = 250  # steps of cost between the bones' grey and their surroundings'
+DEAREST = 1000  # steps: the most that one voxel can cost
+TRAVEL = 12.0  # steps per mm, so that the nearer stroke wins where the image does not decide
+DENOISING = 0.35  # mm
+EDGE_SWEEPS = 2
+
+
+def grow_cut(image: Volume, strokes: Array, background: int, progress: Progress = SILENT) -> Array:
+    """Labels for every voxel, with the background as 0. Strokes are 0 where there are none."""
+    on_bone = (strokes > 0) & (strokes != background)
+    box = box_round(on_bone, REACH / image.spacing)
+    progress.report("Growing the strokes")
+    greys = ndimage.gaussian_filter(image.voxels[box].astype(np.float32), DENOISING / image.spacing, truncate=2)
+    seeds = np.ascontiguousarray(strokes[box], np.uint8)
+
+    # Bone may be bright or dark. What it must be told from is the tissue beside it, and not air.
+    beside = ndimage.maximum_filter(on_bone[box], 2 * np.ceil(6 / image.spacing).astype(int) + 1)
+    outside = greys[beside & (seeds == background)]
+    tissue = np.median(
+        outside if outside.size else greys[beside & (seeds == 0)] if (beside & (seeds == 0)).any() else greys
+    )
+    bone = np.median(greys[on_bone[box]])
+    contrast = np.copysign(max(abs(bone - tissue), greys[on_bone[box]].std(), 1e-6), bone - tissue)
+    levels = ((greys - tissue) * (LEVELS / contrast)).clip(-LEVELS, 8 * LEVELS).astype(np.int16)
+
+    progress.report("Growing the strokes", 0.3)
+    grown = _grow(
+        np.pad(levels, 1), np.pad(seeds, 1, constant_values=255), np.ceil(TRAVEL * image.spacing).astype(np.int64)
+    )
+    grown = grown[1:-1, 1:-1, 1:-1]
+    grown[grown == background] = 0
+    progress.report("Growing the strokes", 0.8)
+    for _ in range(EDGE_SWEEPS):
+        grown = _settle_edges(np.pad(levels, 2, "edge"), np.pad(grown, 2, "edge"))[2:-2, 2:-2, 2:-2]
+    labels = np.zeros(strokes.shape, np.uint8)
+    labels[box] = np.where(seeds == 0, grown, np.where(seeds == background, 0, seeds))
+    return labels
+
+
+@kernel
+def _grow(levels: Array, seeds: Array, travel: Array) -> Array:
+    """Dijkstra's algorithm on a ring of buckets. The border is 255, and neither grows nor is entered."""
+    labels, greys = seeds.copy().reshape(-1), levels.reshape(-1)
+    strides = (seeds.shape[1] * seeds.shape[2], seeds.shape[2], 1)
+    costs = np.empty(len(labels), np.int32)
+    # Each bucket is a doubly linked list of voxels. Its head comes after the voxels in the same arrays.
+    ring = DEAREST + 1
+    later, earlier = np.empty(len(labels) + ring, np.int32), np.empty(len(labels) + ring, np.int32)
+    for node in range(len(later)):
+        later[node] = earlier[node] = node
+    waiting = 0
+    for voxel in range(len(labels)):
+        costs[voxel] = 0 if labels[voxel] else 2**30
+        if 0 < labels[voxel] < 255:
+            _enlist(later, earlier, voxel, len(labels))
+            waiting += 1
+    cost = 0
+    while waiting:
+        head = len(labels) + cost % ring
+        voxel = later[head]
+        if voxel == head:
+            cost += 1
+            continue
+        later[head], earlier[later[voxel]] = later[voxel], head
+        waiting -= 1
+        for way in range(6):
+            other = voxel + strides[way // 2] * (2 * (way % 2) - 1)
+            offer = cost + min(abs(greys[voxel] - greys[other]) + travel[way // 2], DEAREST)
+            if offer < costs[other]:
+                waiting += labels[other] == 0
+                later[earlier[other]], earlier[later[other]] = later[other], earlier[other]
+                costs[other], labels[other] = offer, labels[voxel]
+                _enlist(later, earlier, other, len(labels) + offer % ring)
+    return labels.reshape(seeds.shape)
+
+
+@kernel
+def _enlist(later: Array, earlier: Array, node: int, head: int) -> None:
+    earlier[node], later[node] = earlier[head], head
+    later[earlier[head]] = node
+    earlier[head] = node
+
+
+@kernel
+def _settle_edges(levels: Array, labels: Array) -> Array:
+    """Move each bone's edge by a voxel, towards half the height of the cortex beside it.
+
+    GrowCut alone stops short of that, since the way out from the marrow must first climb the cortex.
+    """
+    settled = labels.copy()
+    for x in range(2, labels.shape[0] - 2):
+        for y in range(2, labels.shape[1] - 2):
+            for z in range(2, labels.shape[2] - 2):
+                around = (
+                    labels[x - 1, y, z],
+                    labels[x + 1, y, z],
+                    labels[x, y - 1, z],
+                    labels[x, y + 1, z],
+                    labels[x, y, z - 1],
+                    labels[x, y, z + 1],
+                )
+                own = labels[x, y, z]
+                bone = own if own else max(around)
+                if bone == 0 or (own and min(around)):
+                    continue
+                peak, votes = 0, 0
+                for i in range(x - 2, x + 3):
+                    for j in range(y - 2, y + 3):
+                        for k in range(z - 2, z + 3):
+                            if labels[i, j, k] == bone:
+                                peak, votes = max(peak, levels[i, j, k]), votes + 1
+                # The neighbours' vote smooths the edge where the image is noisy.
+                inside = levels[x, y, z] / max(peak, LEVELS / 2) + 0.6 * (votes / 125 - 0.45) > 0.5
+                settled[x, y, z] = bone if inside else 0
+    return settled

@@ -1,0 +1,99 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from carpalknee_app.cli.main import main
+from carpalknee_app.errors import InputError
+from carpalknee_app.geometry.transforms import compose, shift
+from carpalknee_app.io.project import Project, open_project
+from carpalknee_app.io.volumes import read_image
+from carpalknee_app.volume.brush import paint
+from carpalknee_app.volume.growcut import _grow
+from carpalknee_app.volume.volume import Volume
+from carpalknee_app.workflows import segmenting
+from tests.support import dice, write_volume
+
+
+@pytest.fixture(scope="module")
+def stroked(ct_case):
+    project = segmenting.load_image(Project(), ct_case.folder / "neutral.nii.gz")
+    return segmenting.load_strokes(project, ct_case.folder / "neutral-strokes.nii.gz")
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_sweep_ends_where_the_automaton_does(seed):
+    rng = np.random.default_rng(seed)
+    levels, seeds = rng.integers(0, 400, (9, 8, 7)).astype(np.int16), np.zeros((9, 8, 7), np.uint8)
+    seeds.flat[rng.choice(seeds.size, 3, replace=False)] = [1, 2, 3]
+    # Each label's strength, with every cell attacked by its six neighbours until nothing changes.
+    padded = np.pad(levels, 1).astype(float)
+    strengths = np.pad(np.array([seeds == label for label in (1, 2, 3)], float), ((0, 0), *[(1, 1)] * 3))
+    for _ in range(60):
+        for axis in range(3):
+            for way in (1, -1):
+                attack = np.roll(strengths, way, axis + 1) * np.exp(
+                    -(np.abs(np.roll(padded, way, axis) - padded) + 5) / 500
+                )
+                strengths = np.maximum(strengths, attack * np.pad(seeds == 0, 1))
+    grown = _grow(np.pad(levels, 1), np.pad(seeds, 1, constant_values=255), np.full(3, 5))[1:-1, 1:-1, 1:-1]
+    strengths = strengths[:, 1:-1, 1:-1, 1:-1]
+    assert np.take_along_axis(strengths, grown[None] - 1, 0)[0] == pytest.approx(strengths.max(0))
+
+
+@pytest.mark.parametrize("polarity", [1, -1])
+def test_strokes_grow_into_the_bones_whether_they_are_bright_or_dark(ct_case, stroked, polarity):
+    scan = stroked.segmentation
+    project = replace(
+        stroked, segmentation=replace(scan, image=replace(scan.image, voxels=polarity * scan.image.voxels))
+    )
+    assert dice(segmenting.grow_strokes(project).segmentation.labels, ct_case.truths["neutral"]).min() > 0.95
+
+
+def test_two_poses_are_segmented_and_trained_on_from_the_command_line(ct_case, tmp_path):
+    first, second, subject = ct_case.folder / "neutral.nii.gz", ct_case.folder / "flexed.nii.gz", tmp_path / "anna"
+    for words in (
+        ("segment", first, "--strokes", ct_case.folder / "neutral-strokes.nii.gz", "-o", subject / "neutral.seg.nrrd"),
+        ("segment", second, "--like", first, subject / "neutral.seg.nrrd", "-o", subject / "flexed.nii.gz"),
+        ("wrist", "train", subject, "-o", tmp_path / "model.h5"),
+    ):
+        assert main([str(word) for word in words]) == 0
+    carried = read_image(subject / "flexed.nii.gz")
+    assert carried.world_from_index == pytest.approx(read_image(second).world_from_index, abs=1e-4)
+    assert dice(carried.voxels, ct_case.truths["flexed"]).min() > 0.95
+    model = open_project(tmp_path / "model.h5").wrist_model
+    assert (model.scan_names, model.faults) == (("flexed", "neutral"), ("", ""))
+
+
+def test_labels_are_not_carried_to_a_scan_of_something_else(stroked, tmp_path):
+    noise = np.random.default_rng(0).normal(200, 200, (80, 80, 80)).astype(np.int16)
+    with pytest.raises(InputError, match="radius was not found"):
+        segmenting.segment_like(
+            segmenting.grow_strokes(stroked), write_volume(tmp_path / "other.nii", noise, np.eye(4))
+        )
+
+
+def test_strokes_need_a_background_and_must_lie_over_the_image(stroked, tmp_path):
+    scan = stroked.segmentation
+    with pytest.raises(InputError, match="background"):
+        segmenting.grow_strokes(segmenting.set_strokes(stroked, scan.strokes * (scan.strokes < 11)))
+    far = write_volume(tmp_path / "far.nii", scan.strokes, shift(np.full(3, 900.0)) @ scan.image.world_from_index)
+    with pytest.raises(InputError, match="does not lie over"):
+        segmenting.load_strokes(stroked, far)
+
+
+def test_cropped_strokes_land_on_the_same_voxels(stroked, tmp_path):
+    scan = stroked.segmentation
+    cropped = write_volume(
+        tmp_path / "s.nrrd", scan.strokes[4:, :, 7:], scan.image.world_from_index @ shift(np.array([4.0, 0, 7]))
+    )
+    assert (segmenting.load_strokes(stroked, cropped).segmentation.strokes[4:, :, 7:] == scan.strokes[4:, :, 7:]).all()
+
+
+def test_the_brush_is_round_in_mm_and_paints_through_the_upright_view():
+    volume = Volume(
+        np.zeros((40, 5, 20), np.uint8), compose(np.array([[0, 0, 1.0], [0, 2, 0], [-0.5, 0, 0]]), np.zeros(3))
+    )
+    paint(*volume.upright(volume.voxels), 1, np.array([5.0, 2, 9]), np.array([5.0, 2, 9]), 3.0, 7)
+    painted = np.argwhere(volume.voxels == 7)
+    assert (painted.min(0).tolist(), painted.max(0).tolist()) == ([24, 2, 2], [36, 2, 8])
