@@ -19,6 +19,7 @@ class Update:
     step: str
     fraction: float
     counts: Mapping[str, int] = field(default_factory=dict)
+    preview: object = None  # a part of the result that is ready to be shown
 
 
 class Progress:
@@ -35,9 +36,11 @@ class Progress:
         if self._cancelled.is_set():
             raise Cancelled
 
-    def report(self, step: str, fraction: float = 0.0, counts: Mapping[str, int] | None = None) -> None:
+    def report(
+        self, step: str, fraction: float = 0.0, counts: Mapping[str, int] | None = None, preview: object = None
+    ) -> None:
         self.check()
-        self._listener(Update(step, fraction, counts or {}))
+        self._listener(Update(step, fraction, counts or {}, preview))
 
     def quietly(self) -> "Progress":
         """For a part of the job that is cancelled with it, but whose own steps are not worth showing."""

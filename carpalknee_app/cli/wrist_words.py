@@ -25,11 +25,36 @@ def add_wrist(commands: Commands) -> None:
     fit.add_argument(
         "--radius-at",
         type=numbers("230,310", 2),
-        required=True,
         metavar="COL,ROW",
-        help="a point on the radius, near the joint, in the first frame",
+        help="should the wrist not be found: a point on the radius, near the joint, in the first frame",
     )
+    fit.add_argument("--method", choices=("default", "paper"), default="default")
     fit.add_argument("-o", "--output", type=Path, required=True, metavar="PROJECT.h5")
+
+    validate = command(commands, "validate", "wrist.validate", "run the paper's tests of accuracy", writes=True)
+    validate.add_argument("cohort", type=Path, nargs="*", help="to leave out in turn; by default 25 synthetic wrists")
+    validate.add_argument("--subjects", type=int, metavar="N", help="test only the first N")
+    validate.add_argument(
+        "--paper-subjects",
+        type=int,
+        default=3,
+        metavar="N",
+        help="how many the paper's slower method fits (default: 3)",
+    )
+    validate.add_argument(
+        "--shape-modes", type=int, nargs="+", default=[], metavar="N", help="also fit with each number"
+    )
+    validate.add_argument("--frames", type=int, default=39)
+    validate.add_argument("--lateral", action="store_true", help="flexion seen from the side")
+    validate.add_argument(
+        "--real",
+        type=Path,
+        nargs=2,
+        action="append",
+        metavar=("FIT.h5", "SUBJECT"),
+        help="instead, compare a fitted run with its subject's CT; may be repeated",
+    )
+    validate.add_argument("--plot", type=Path, metavar="FILE.png", help="those runs' pose scores")
 
     simulate = command(commands, "simulate", "wrist.simulate", "simulate a run of 39 frames, as DICOM", writes=True)
     simulate.add_argument("subject", type=Path, nargs="?", help="one subject's scans; by default a synthetic wrist")

@@ -6,6 +6,7 @@ from scipy.sparse.csgraph import connected_components
 
 from carpalknee_app.arrays import Array
 from carpalknee_app.geometry.mesh import Mesh
+from carpalknee_app.geometry.transforms import unit
 
 
 def mend(mesh: Mesh) -> Mesh:
@@ -67,8 +68,18 @@ def _capped(mesh: Mesh) -> Mesh:
     rim = edges[first[uses == 1]]
     if not len(rim):
         return mesh
-    _, holes = np.unique(_pieces(rim, len(mesh.points))[rim[:, 0]], return_inverse=True)
-    sums = np.column_stack([np.bincount(holes, axis) for axis in mesh.points[rim[:, 0]].T])
-    centres = sums / np.bincount(holes)[:, None]
-    fans = np.column_stack([rim[:, 1], rim[:, 0], len(mesh.points) + holes])
-    return Mesh(np.vstack([mesh.points, centres]), np.vstack([mesh.triangles, fans]))
+    on_rim, rim = np.unique(rim, return_inverse=True)
+    holes, points = _pieces(rim, len(on_rim)), mesh.points[on_rim]
+
+    def per_hole(values: Array, owners: Array) -> Array:
+        return np.column_stack([np.bincount(owners, axis) for axis in values.T])
+
+    centres = per_hole(points, holes) / np.bincount(holes)[:, None]
+    spokes = points - centres[holes]
+    normals = unit(per_hole(np.cross(spokes[rim[:, 0]], spokes[rim[:, 1]]), holes[rim[:, 0]]))[holes]
+    # A ring just inside a ragged rim lies in one plane, so that the cap is flat like a scan's own.
+    ring = centres[holes] + 0.9 * (spokes - normals * (spokes * normals).sum(1, keepdims=True))
+    (start, end), (inner_start, inner_end) = on_rim[rim].T, len(mesh.points) + rim.T
+    middle = len(mesh.points) + len(ring) + holes[rim[:, 0]]
+    cap = np.hstack([[end, start, inner_start], [end, inner_start, inner_end], [inner_end, inner_start, middle]]).T
+    return Mesh(np.vstack([mesh.points, ring, centres]), np.vstack([mesh.triangles, cap]))

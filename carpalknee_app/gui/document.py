@@ -40,7 +40,7 @@ class Document(QObject):
     def edit(self, project: Project) -> None:
         if project.run is not self.project.run:
             self.frame, self.radius_at = 0, None
-        if project.wrist_fit:
+        if project.wrist_fit and project.wrist_fit.radius_at is not None:
             self.radius_at = tuple(project.wrist_fit.radius_at)
         self.project = project
         self.changed.emit()
@@ -59,6 +59,6 @@ class Document(QObject):
             self.frame = frame
             self.frame_changed.emit(frame)
 
-    def pick_radius(self, column: float, row: float) -> None:
-        self.radius_at = column, row
+    def pick_radius(self, pixel: tuple[float, float] | None) -> None:
+        self.radius_at = pixel
         self.radius_picked.emit()

@@ -15,12 +15,14 @@ class ImageView(QWidget):
     clicked = Signal(float, float)
     dragged = Signal(object, object)  # from and to, while `drags_paint`
     released = Signal()
+    cleared = Signal()  # a right click
 
     def __init__(self) -> None:
         super().__init__()
         self.setMinimumSize(240, 240)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setCursor(Qt.CursorShape.CrossCursor)
-        self.drags_paint = False  # If set, the left button draws, and only the others pan.
+        self.drags_paint = False  # If set, the left button drags, and only the others pan.
         self.row_height = 1.0  # in column widths
         self._image = QImage()
         self.outlines: dict[str, list[QPolygonF]] = {}
@@ -102,6 +104,8 @@ class ImageView(QWidget):
         point = self._to_image(event.position())
         if still and event.button() == Qt.MouseButton.LeftButton and QRectF(self._image.rect()).contains(point):
             self.clicked.emit(point.x(), point.y())
+        elif still and event.button() == Qt.MouseButton.RightButton:
+            self.cleared.emit()
 
 
 def _pen(colour: str) -> QPen:

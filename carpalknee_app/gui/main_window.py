@@ -33,7 +33,7 @@ class MainWindow(QMainWindow):
         self.model_panel = ModelPanel(self.document, self.jobs)
         self.enlargement_panel = EnlargementPanel(self.document, self.jobs)
         self.viewer = Viewer(self.document)
-        self.player = Player(self.document)
+        self.player = Player(self.document, self.jobs)
         self.segment_panel = SegmentPanel(self.document, self.jobs)
         self.plan_panel = PlanPanel(self.document, self.jobs)
         self.plots_panel = PlotsPanel(self.document)

@@ -13,6 +13,7 @@ from carpalknee_app.knee.enlargement import PAPER_STEP
 from carpalknee_app.knee.model import FEWEST_SCANS
 from carpalknee_app.report.summaries import describe_faults, describe_fit, describe_knee, describe_wrist_model
 from carpalknee_app.workflows import knee, wrist
+from carpalknee_app.wrist.fit import Method
 from carpalknee_app.wrist.model import PAPER_POSE_MODES, PAPER_SHAPE_MODES
 
 
@@ -28,6 +29,8 @@ class ModelPanel(JobPanel):
         self.built_in_button = button("Built-in", "Load the synthetic model, to explore it", self._use_built_in)
         self.paper_modes = QCheckBox("15 and 2 modes")
         self.paper_modes.setToolTip("Keep only the paper's numbers of shape and pose modes")
+        self.paper_method = QCheckBox("Paper's method")
+        self.paper_method.setToolTip("Fit as the paper does: slower and less accurate, with no intervals")
         self.fit_button = button("Fit the run", "Fit the ten bones to every frame", self._fit)
         self._knee_text, self._wrist_text = text_label(), text_label()
         self.fill(
@@ -35,15 +38,11 @@ class ModelPanel(JobPanel):
             group(
                 "Wrist",
                 row(self.train_button, self.paper_modes, self.built_in_button),
-                row(self.wrist_side, self.fit_button),
+                row(self.wrist_side, self.paper_method, self.fit_button),
                 self._wrist_text,
             ),
         )
-        for changed in (
-            self.knee_side.currentIndexChanged,
-            self.wrist_side.currentIndexChanged,
-            document.radius_picked,
-        ):
+        for changed in (self.knee_side.currentIndexChanged, self.wrist_side.currentIndexChanged):
             changed.connect(self._show_next_steps)
         self.refresh()
 
@@ -76,7 +75,6 @@ class ModelPanel(JobPanel):
             (untrained, "Train on the cohort."),
             (project.run is None, "Load a run."),
             (self.wrist_side.side is None, "Choose the side."),
-            (self.document.radius_at is None, "Click the radius, near the joint, in the first frame."),
         ]
         wrist_needs = next((text for needed, text in needs if needed), "")
         self.train_button.setEnabled(bool(project.cohort))
@@ -119,5 +117,11 @@ class ModelPanel(JobPanel):
 
     def _fit(self) -> None:
         side, radius_at = self.wrist_side.side, self.document.radius_at
-        assert radius_at
-        self.run_step("Fitting", lambda project, progress: wrist.fit_wrist(project, radius_at, side, progress))
+        method: Method = "paper" if self.paper_method.isChecked() else "default"
+        fit = self.document.project.wrist_fit
+        drops = "pinned corrections" if fit and fit.pinned.any() else ""
+        self.run_step(
+            "Fitting",
+            lambda project, progress: wrist.fit_wrist(project, radius_at, side, progress, method=method),
+            drops=drops,
+        )

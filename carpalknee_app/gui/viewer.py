@@ -137,4 +137,9 @@ class Viewer(QWidget):
 def _results(project: Project) -> tuple[object, ...]:
     """Each changes when its result is made anew, but not when it is edited."""
     knee = project.knee_model.enlargement if project.knee_model else project.knee and project.knee.poses
-    return project.wrist_fit, project.wrist_model, knee, project.segmentation and project.segmentation.surfaces
+    return (
+        project.wrist_fit and project.wrist_fit.shared,
+        project.wrist_model,
+        knee,
+        project.segmentation and project.segmentation.surfaces,
+    )

@@ -9,7 +9,7 @@ from carpalknee_app.geometry.mesh import Mesh
 from carpalknee_app.geometry.transforms import invert
 from carpalknee_app.gui.exhibit import Dial, Exhibit, Exhibits, Paint, Posture, Viewpoint, mode_dials
 from carpalknee_app.wrist.bones import BONES, RADIUS, bone_mesh
-from carpalknee_app.wrist.fitting import WristFit
+from carpalknee_app.wrist.fit import WristFit
 from carpalknee_app.wrist.kinematics import move, to_poses
 from carpalknee_app.wrist.model import WristModel
 from carpalknee_app.wrist.segmentation import Segmentation

@@ -14,7 +14,7 @@ from carpalknee_app.knee.graft import GraftPlan
 from carpalknee_app.knee.model import KneeModel
 from carpalknee_app.knee.scans import Knee, KneeScan
 from carpalknee_app.wrist.bones import Subject, WristScan
-from carpalknee_app.wrist.fitting import WristFit
+from carpalknee_app.wrist.fit import WristFit
 from carpalknee_app.wrist.model import WristModel
 from carpalknee_app.wrist.segmentation import Segmentation
 from carpalknee_app.xray.run import Run

@@ -12,7 +12,7 @@ from carpalknee_app.phantoms.limb import Limb
 from carpalknee_app.progress import SILENT, Progress
 from carpalknee_app.threads import fan_out
 from carpalknee_app.wrist.bones import CARPALS, RADIUS, bone_mesh
-from carpalknee_app.wrist.search import FACINGS
+from carpalknee_app.wrist.search import FROM_BACK
 from carpalknee_app.xray.camera import Camera
 from carpalknee_app.xray.projection import path_lengths
 from carpalknee_app.xray.run import Run
@@ -43,13 +43,14 @@ def simulate_run(
     seed: int = 0,
     frames: int = PAPER_FRAMES,
     size: int = 512,
+    facing: Array = FROM_BACK,
     spin: float = 0.0,
     dose: float = CLINICAL_DOSE,
     progress: Progress = SILENT,
 ) -> SimulatedRun:
-    """The paper's cycle of deviation, seen from the back of the wrist. `spin` turns it in the image."""
+    """The limb's cycle, by default seen from the back of the wrist. `spin` turns it in the image."""
     rng = np.random.default_rng(seed)
-    lie = rotation_matrices(np.array([0, 0, spin])) @ rotation_matrices(rng.normal(0, 0.05, 3)) @ FACINGS[0]
+    lie = rotation_matrices(np.array([0, 0, spin])) @ rotation_matrices(rng.normal(0, 0.05, 3)) @ facing
     camera_from_wrist = compose(lie, np.array([0, 0, SOURCE_TO_WRIST + rng.normal(0, 5)]) + lie @ [-8, 0, 18])
     poses = camera_from_wrist @ limb.cycle(np.linspace(0, 1, frames))
 

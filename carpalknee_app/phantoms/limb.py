@@ -15,7 +15,8 @@ from carpalknee_app.wrist.bones import BONES, CAPITATE, DISTAL_ROW, FOREARM, Wri
 from carpalknee_app.wrist.kinematics import move, to_neutral, to_poses, to_vectors, wrist_angles
 from carpalknee_app.wrist.registration import RegisteredSubject
 
-USUAL_CYCLE = np.radians([0, -15, 0, 28])  # neutral, full radial, neutral, full ulnar
+FLEXION_CYCLE = np.outer(np.radians([0, -40, 0, 40]), [1, 0, 0])
+USUAL_CYCLE = np.outer(np.radians([0, -15, 0, 28]), [0, 1, 0])  # neutral, full radial, neutral, full ulnar
 CYCLE_TIMES = [0, 0.25, 0.5, 1]
 LEAST_DEVIATION = np.radians(8)  # from neutral, for a scan to count as a deviated one
 
@@ -41,24 +42,26 @@ class Limb:
         return found
 
 
-def usual_angles(times: Array) -> Array:
-    return CubicSpline(CYCLE_TIMES, USUAL_CYCLE, bc_type="clamped")(times)[:, None] * [0, 1, 0]
+def usual_angles(times: Array, cycle: Array = USUAL_CYCLE) -> Array:
+    return CubicSpline(CYCLE_TIMES, cycle, bc_type="clamped")(times)
 
 
-def scanned_limb(subject: RegisteredSubject) -> Limb:
-    """A cubic spline through the subject's own neutral, radial and ulnar scans (section V-A).
+def scanned_limb(subject: RegisteredSubject, *, flexing: bool = False) -> Limb:
+    """A cubic spline through the subject's own neutral, radial and ulnar scans (section V-A), or their flexed ones.
 
     A subject who lacks those moves as an ordinary wrist does.
     """
-    flexion, deviation, _ = wrist_angles(subject.poses).T
-    # Of the scans that are little flexed: the two extremes, and the one most nearly midway.
-    level = np.flatnonzero(np.abs(flexion - flexion[np.abs(flexion).argmin()]) < np.radians(30))
-    radial, ulnar = level[deviation[level].argmin()], level[deviation[level].argmax()]
-    middle = level[np.abs(deviation[level] - (0.6 * deviation[radial] + 0.4 * deviation[ulnar])).argmin()]
+    along, across = wrist_angles(subject.poses).T[[0, 1] if flexing else [1, 0]]
+    # Of the scans that are little turned the other way: the two extremes, and the one most nearly midway.
+    level = np.flatnonzero(np.abs(across - across[np.abs(across).argmin()]) < np.radians(25))
+    low, high = level[along[level].argmin()], level[along[level].argmax()]
+    middle = level[np.hypot(along[level] - (0.6 * along[low] + 0.4 * along[high]), across[level]).argmin()]
     neutral = Wrist(subject.shapes, to_neutral(subject.poses[middle]))
-    if min(deviation[middle] - deviation[radial], deviation[ulnar] - deviation[middle]) < LEAST_DEVIATION:
-        return Limb(neutral, lambda times: move(neutral.poses, usual_angles(times)))
-    curve = CubicSpline(CYCLE_TIMES, to_vectors(subject.poses[[middle, radial, middle, ulnar]]), bc_type="clamped")
+    if min(along[middle] - along[low], along[high] - along[middle]) < LEAST_DEVIATION:
+        return Limb(
+            neutral, lambda times: move(neutral.poses, usual_angles(times, FLEXION_CYCLE if flexing else USUAL_CYCLE))
+        )
+    curve = CubicSpline(CYCLE_TIMES, to_vectors(subject.poses[[middle, low, middle, high]]), bc_type="clamped")
     return Limb(neutral, lambda times: to_poses(curve(times)))
 
 

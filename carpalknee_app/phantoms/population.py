@@ -7,10 +7,10 @@ import numpy as np
 
 from carpalknee_app.arrays import Array
 from carpalknee_app.geometry.transforms import compose, invert, rotation_matrices, shift
-from carpalknee_app.phantoms.limb import Limb, usual_angles
+from carpalknee_app.phantoms.limb import FLEXION_CYCLE, Limb, usual_angles
 from carpalknee_app.phantoms.wrist import JOINT_SPACE, wrist_template
-from carpalknee_app.wrist.bones import BONES, LUNATE, RADIUS, SCAPHOID, Subject, Wrist, WristScan, bone_mesh
-from carpalknee_app.wrist.joints import CLOSED, PAIRS, Joints
+from carpalknee_app.wrist.bones import BONES, RADIUS, Subject, Wrist, WristScan, bone_mesh
+from carpalknee_app.wrist.joints import CLOSED, PAIRS, SCAPHOLUNATE, Joints
 from carpalknee_app.wrist.kinematics import move
 from carpalknee_app.wrist.model import TrainingWrist, WristModel, at_common_size, model_of
 from carpalknee_app.xray.body import Body
@@ -29,7 +29,6 @@ SIZE_SCATTER, PROPORTION_SCATTER = 0.06, 0.035
 # Waves through the whole wrist change its bones and keep their joints congruent: (mm of scatter, mm of length).
 WAVES = ((0.9, 14.0), (0.3, 6.0))
 WAVE_COUNT = 40
-SCAPHOLUNATE = PAIRS.tolist().index([SCAPHOID, LUNATE])
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,6 +66,10 @@ class SyntheticWrist:
     @property
     def limb(self) -> Limb:
         return Limb(self.neutral, lambda times: self.poses(usual_angles(times)))
+
+    @property
+    def flexing_limb(self) -> Limb:
+        return Limb(self.neutral, lambda times: self.poses(usual_angles(times, FLEXION_CYCLE)))
 
     def poses(self, angles: Array) -> Array:
         """(N, 10, 4, 4) poses at (N, 3) angles, with the bones eased until they ride on their joint surfaces."""

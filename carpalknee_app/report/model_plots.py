@@ -75,3 +75,15 @@ def draw_scores(figure: Figure, model: WristModel) -> None:
 
 def _first_two(scores: Array) -> Array:
     return np.pad(scores, ((0, 0), (0, 2)))[:, :2]
+
+
+def pose_scores_picture(runs: dict[str, Array]) -> Figure:
+    """The wrist paper's Fig. 6: each fitted frame's first two pose scores."""
+    figure = Figure((6, 5), dpi=130, layout="constrained")
+    axes = figure.subplots()
+    for name, scores in runs.items():
+        axes.plot(*scores.T, ".-", linewidth=0.5, label=name.replace("$", r"\$"))
+    axes.set(xlabel="Pose mode 1 (SD)", ylabel="Pose mode 2 (SD)")
+    axes.legend(fontsize=8, frameon=False)
+    tidy(axes)
+    return figure

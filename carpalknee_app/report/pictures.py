@@ -11,7 +11,7 @@ from carpalknee_app.geometry.mesh import Mesh
 from carpalknee_app.geometry.transforms import mirror_if_left, unit
 from carpalknee_app.knee.model import KneeModel
 from carpalknee_app.report.colours import BONE_COLOURS
-from carpalknee_app.wrist.fitting import WristFit
+from carpalknee_app.wrist.fit import WristFit
 from carpalknee_app.xray.contours import outline
 from carpalknee_app.xray.run import Run
 
@@ -76,9 +76,10 @@ def wrist_picture(fit: WristFit, run: Run, title: str) -> Figure:
     figure = Figure((12, 4), dpi=130, layout="constrained")
     figure.suptitle(title)
     *panels, plot = figure.subplots(1, 3)
-    for axes, frame in zip(panels, (np.nanargmin(fit.deviations), np.nanargmax(fit.deviations)), strict=True):
+    for axes, frame in zip(panels, (np.nanargmin(fit.angles[:, 1]), np.nanargmax(fit.angles[:, 1])), strict=True):
         draw_frame(axes, fit, run, int(frame))
         axes.set_title(f"Frame {frame}")
+    plot.fill_between(range(len(fit.gaps)), fit.gaps - fit.intervals[:, 0], fit.gaps + fit.intervals[:, 0], alpha=0.2)
     plot.plot(fit.gaps, marker=".")
     plot.set(xlabel="Frame", ylabel="Scapholunate gap, nearest points (mm)", ylim=(0, max(4, np.nanmax(fit.gaps) + 1)))
     return figure

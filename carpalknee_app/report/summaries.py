@@ -5,7 +5,7 @@ import numpy as np
 from carpalknee_app.io.project import Project
 from carpalknee_app.knee.model import KneeModel, angle_groups
 from carpalknee_app.report.knee_text import describe_footprints
-from carpalknee_app.wrist.fitting import WristFit
+from carpalknee_app.wrist.fit import WristFit
 from carpalknee_app.wrist.model import WristModel
 from carpalknee_app.xray.run import Run
 
@@ -45,16 +45,38 @@ def describe_run(run: Run) -> str:
 
 def describe_fit(fit: WristFit) -> str:
     source = "the patient's own bones" if fit.own_bones else "the model's bones"
-    narrowest, widest = np.nanmin(fit.gaps), np.nanmax(fit.gaps)
-    gap = (
-        f"{widest:.1f} mm"
-        if fit.fitted.sum() == 1
-        else f"{narrowest:.1f} to {widest:.1f} mm, widest in frame {np.nanargmax(fit.gaps)}"
+    method = ", by the paper's method" if fit.method == "paper" else ""
+    frames = f"{fit.fitted.sum()} of {counted(len(fit.fitted), 'frame')}"
+    matched = f"{fit.side.capitalize()} wrist: {source} match {frames}{method}."
+    if not fit.fitted.any():
+        return matched
+    widest = int(np.nanargmax(fit.gaps))
+    gap = with_interval(fit.gaps[widest], fit.intervals[widest, 0], 1)
+    where = f" at its widest, in frame {widest}" if len(fit.poses) > 1 else ""
+    return f"{matched} Scapholunate gap (nearest points): {gap} mm{where}."
+
+
+def describe_frame(fit: WristFit, frame: int) -> str:
+    if not fit.fitted[frame]:
+        return (
+            "Pinned. Refit to get its measures."
+            if fit.pinned[frame]
+            else "The bones do not match it, so it has no measures."
+        )
+    gap, (flexion, deviation), angles = (
+        fit.gaps[frame],
+        np.degrees(fit.angles[frame]),
+        np.degrees(fit.intervals[frame, 1:]),
     )
     return (
-        f"{fit.side.capitalize()} wrist: {source} match {fit.fitted.sum()} of {counted(len(fit.fitted), 'frame')}. "
-        f"Scapholunate gap (nearest points): {gap}."
+        f"{'Pinned. ' * bool(fit.pinned[frame])}Scapholunate gap {with_interval(gap, fit.intervals[frame, 0], 1)} mm. "
+        f"Ulnar deviation {with_interval(deviation, angles[1], 0)}°, flexion {with_interval(flexion, angles[0], 0)}°. "
+        f"Reliability {fit.reliability[frame]:.1f} mm."
     )
+
+
+def with_interval(value: float, interval: float, digits: int) -> str:
+    return f"{value:z.{digits}f}" + ("" if np.isnan(interval) else f" ± {interval:.{digits}f}")
 
 
 def describe_project(project: Project) -> list[str]:

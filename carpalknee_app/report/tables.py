@@ -11,7 +11,7 @@ from carpalknee_app.knee.curves import Curves
 from carpalknee_app.knee.parameters import PARAMETER_NAMES
 from carpalknee_app.knee.scans import MOVING_BONES
 from carpalknee_app.knee.validation import Validation
-from carpalknee_app.wrist.fitting import WristFit
+from carpalknee_app.wrist.fit import WristFit
 from carpalknee_app.xray.run import Run
 
 Columns = Mapping[str, Sequence[float | str | None]]
@@ -23,9 +23,15 @@ def fit_columns(fit: WristFit, run: Run) -> Columns:
     return {
         "frame": [*range(len(frames))],
         "time_s": _known(frames * (run.frame_time or np.nan)),
+        "fitted": fit.fitted.tolist(),
         "correlation": _known(fit.correlations),
-        "ulnar_deviation_deg": _known(np.degrees(fit.deviations)),
+        "reliability_mm": _known(np.where(fit.fitted, fit.reliability, np.nan)),
         "scapholunate_gap_mm": _known(fit.gaps),
+        "scapholunate_gap_interval_mm": _known(fit.intervals[:, 0]),
+        "flexion_deg": _known(np.degrees(fit.angles[:, 0])),
+        "flexion_interval_deg": _known(np.degrees(fit.intervals[:, 1])),
+        "ulnar_deviation_deg": _known(np.degrees(fit.angles[:, 1])),
+        "ulnar_deviation_interval_deg": _known(np.degrees(fit.intervals[:, 2])),
     }
 
 

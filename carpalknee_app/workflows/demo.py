@@ -26,9 +26,7 @@ def wrist_demo(project: Project, progress: Progress = SILENT) -> Project:
     """The demo's wrist is not among those of the built-in model."""
     progress.report("Sculpting the synthetic wrist")
     simulated = simulate_run(DEMO_WRIST.limb, progress=progress)
-    return fit_wrist(
-        replace(project, run=simulated.run, own_bones=None), simulated.radius_at.tolist(), progress=progress
-    )
+    return fit_wrist(replace(project, run=simulated.run, own_bones=None), progress=progress)
 
 
 def write_demo(folder: Path, progress: Progress = SILENT) -> list[Path]:

@@ -4,85 +4,38 @@ It takes the place of the paper's search along one parameter at a time (section 
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from scipy.linalg import block_diag
 
 from carpalknee_app.arrays import Array
-from carpalknee_app.geometry.transforms import apply, compose, cross_matrices, turn_per_change
+from carpalknee_app.geometry.transforms import apply
 from carpalknee_app.progress import Progress
 from carpalknee_app.threads import fan_out
-from carpalknee_app.wrist.bones import BONES, RADIUS
-from carpalknee_app.wrist.joints import Joints
-from carpalknee_app.wrist.kinematics import to_poses
+from carpalknee_app.wrist.bones import BONES, CAPITATE, RADIUS
+from carpalknee_app.wrist.estimate import STATE_SIZE, Estimate, Person, twists_of, without_own_depths
+from carpalknee_app.wrist.joints import SCAPHOLUNATE, Joints
 from carpalknee_app.wrist.parts import CARRIERS
 from carpalknee_app.wrist.prior import POSE_SIZE, Prior
 from carpalknee_app.xray.band import Band, Frame
-from carpalknee_app.xray.body import Body
-from carpalknee_app.xray.chain import solve_chain
+from carpalknee_app.xray.chain import Chain
 from carpalknee_app.xray.image_term import Comparison, Evidence
 from carpalknee_app.xray.run import Run
 
-STATE_SIZE = 6 + POSE_SIZE
 # Standard deviations of the forearm's shift in mm, in the camera's axes, and of its turn, in its own.
 FOREARM_TURN = np.radians([10.0, 30.0, 15.0])  # about the view that the search found
 FOREARM_STEP = np.r_[1.0, 1.0, 0.3, np.radians([0.3, 1.0, 0.5])]  # from one frame to the next
 STEP_GROWTH = 1.5  # power of the frames between in a step's variance: motion keeps its direction a while
-REPETITION = 0.5  # the share of a frame's error that every other frame makes too
+REPETITION = 0.35  # the share of a frame's error that every other frame makes too
+JOINTS = 1.0
+PIN = 1e9
+# The posterior leaves out faults of the model itself. These, set on simulated runs, make its 95% intervals hold.
+INFLATION, FLOOR = 1.0, np.r_[0.1, np.radians([1.0, 1.0])]
 CUT_MARGIN = 2.5  # mm of shaft to leave out, short of where the model ends
 COARSE_PIXEL = 1.0  # mm: coarser bands use the model's whole shaft, guessed or not
 OVERSTEP = 1.3  # the image term overstates its curvature, so each step falls short by about this
-
-
-@dataclass(frozen=True, eq=False)
-class Person:
-    """What every frame shares: the offset from the mean pose and the shape coefficients."""
-
-    prior: Prior
-    shared: Array
-
-    @cached_property
-    def bodies(self) -> list[Body]:
-        ends = np.cumsum([body.mode_count for body in self.prior.bodies])
-        coefficients = np.split(self.shared[POSE_SIZE:], ends[:-1])
-        return [body.changed(own) for body, own in zip(self.prior.bodies, coefficients, strict=True)]
-
-    @cached_property
-    def shapes(self) -> Array:
-        return np.array([body.mesh.points for body in self.bodies[: len(BONES)]])
-
-    @property
-    def pose(self) -> Array:
-        return self.prior.pose + self.shared[:POSE_SIZE]
-
-
-@dataclass(frozen=True, eq=False)
-class View:
-    """How the wrist faces the camera, and whether its bones are bright (1) or dark (-1)."""
-
-    rotation: Array
-    polarity: int
-
-    def poses(self, states: Array) -> Array:
-        """(..., 10, 4, 4) `camera_from_bone` of (..., 60) states.
-
-        A state is the radius's place in the camera's frame and its turn from this view, then a pose vector.
-        """
-        poses = to_poses(states)
-        radius = compose(self.rotation @ poses[..., RADIUS, :3, :3], poses[..., RADIUS, :3, 3])
-        poses[..., RADIUS, :, :] = np.eye(4)
-        return radius[..., None, :, :] @ poses
-
-
-@dataclass(frozen=True, eq=False)
-class Estimate:
-    view: View
-    person: Person
-    frames: Array  # (F,) frame numbers, rising
-    states: Array  # (F, 60)
-    correlations: Array  # (F,): of image and projection, before the last step
 
 
 class Engine:
@@ -91,6 +44,7 @@ class Engine:
     def __init__(self, run: Run, prior: Prior, progress: Progress) -> None:
         self.run, self.prior, self.progress = run, prior, progress
         self.frames = fan_out(lambda image: Frame(image, run.camera), run.frames, progress)
+        self.pins: dict[int, Array] = {}  # the states of frames that must not move
         self._joints = Joints(np.array([body.mesh.points for body in prior.bodies[: len(BONES)]]))
         self._shared_precision = np.linalg.inv(prior.shared)
         self._motion_precision = np.linalg.inv(prior.motion)
@@ -127,33 +81,61 @@ class Engine:
                 estimate = replace(estimate, correlations=np.array([correlation for _, correlation in found]))
         return estimate
 
+    def deviations(self, estimate: Estimate, pixel: float) -> Array:
+        """(F, 3) standard deviations of each frame's scapholunate gap, flexion and ulnar deviation."""
+        count, size, bones = len(estimate.frames), len(self.prior.shared), estimate.person.bodies[: len(BONES)]
+        bands = fan_out(partial(self.band, estimate, pixel), range(count), self.progress)
+        found = fan_out(partial(self._evidence, estimate, bands, True), range(count), self.progress)
+        slopes, shared_slopes = np.zeros((count, STATE_SIZE, count, 3)), np.zeros((size, count, 3))
+        for index, state in enumerate(estimate.states):
+            poses = estimate.view.poses(state)
+            gap = self._joints.widths(bones, poses, shapes=True)[1][SCAPHOLUNATE].reshape(len(BONES), -1)
+            slopes[index, :, index, 0] = np.einsum("bi,bis->s", gap[:, :6], twists_of(state, poses))
+            shared_slopes[POSE_SIZE : POSE_SIZE + gap[:, 6:].size, index, 0] = gap[:, 6:].ravel()
+            slopes[index, 6 * CAPITATE + np.array([3, 4]), index, [1, 2]] = 1
+        flat, shared_flat = slopes.reshape(count, STATE_SIZE, -1), shared_slopes.reshape(size, -1)
+        # A pin is the user's guess, and no measurement.
+        pins, self.pins = self.pins, {}
+        own, shared = self._system(estimate, [each for each, _ in found], size, None)[0].solve(flat, shared_flat)
+        self.pins = pins
+        variances = _repeats(count) * ((own * flat).sum((0, 1)) + (shared * shared_flat).sum(0))
+        return np.hypot(INFLATION * np.sqrt(variances).reshape(count, 3), FLOOR)
+
     def _evidence(self, estimate: Estimate, bands: Sequence[Band], shapes: bool, index: int) -> tuple[Evidence, float]:
         """One frame's normal equations, in its state and then the shape coefficients."""
         state, bodies = estimate.states[index], estimate.person.bodies
         poses = estimate.view.poses(state)
         comparison = Comparison(bands[index], bodies, poses[CARRIERS], len(BONES))
         image = comparison.evidence(shapes=shapes)
-        joints = self._joints.evidence(bodies[: len(BONES)], poses, shapes=shapes)
-        precision, pull, bones = image.precision / OVERSTEP, image.pull, slice(len(joints.pull))
-        precision[bones, bones] += joints.precision
-        pull[bones] += joints.pull
-
+        joints = self._joints.evidence(bodies[: len(BONES)], poses, self.prior.joints, shapes=shapes)
+        twists = twists_of(state, poses)
         rigid = np.concatenate([np.arange(6 + shapes * body.mode_count) < 6 for body in bodies])
-        twists = _twists(state, poses)[CARRIERS].reshape(-1, STATE_SIZE)
-        precision = np.vstack([twists.T @ precision[rigid], precision[~rigid]]).T
-        precision = np.vstack([twists.T @ precision[rigid], precision[~rigid]])
-        return Evidence(precision, np.r_[twists.T @ pull[rigid], pull[~rigid]]), comparison.correlation
+        seen = _chained(image, without_own_depths(twists, poses)[CARRIERS], rigid)
+        known = _chained(joints, twists, rigid[: len(joints.pull)])
+        precision, pull, bones = seen.precision / OVERSTEP, seen.pull, slice(len(known.pull))
+        precision[bones, bones] += JOINTS * known.precision
+        pull[bones] += JOINTS * known.pull
+        return Evidence(precision, pull), comparison.correlation
 
     def _stepped(
         self, estimate: Estimate, found: Sequence[Evidence], size: int, after: tuple[int, Array] | None
     ) -> Estimate:
-        """Add the priors to the frames' evidence, and solve. The first `size` shared unknowns may change."""
+        chain, pulls, shared_pull = self._system(estimate, found, size, after)
+        changes, shared_change = chain.solve(pulls[..., None], shared_pull[:, None])
+        person = estimate.person
+        if size:
+            person = Person(self.prior, person.shared + np.pad(shared_change[:, 0], (0, len(person.shared) - size)))
+        return replace(estimate, person=person, states=estimate.states + changes[..., 0])
+
+    def _system(
+        self, estimate: Estimate, found: Sequence[Evidence], size: int, after: tuple[int, Array] | None
+    ) -> tuple[Chain, Array, Array]:
+        """The frames' evidence with the priors added. The first `size` shared unknowns may change."""
         states, person, count = estimate.states, estimate.person, len(found)
         own = np.array([each.precision[:STATE_SIZE, :STATE_SIZE] for each in found])
         pulls = np.array([each.pull[:STATE_SIZE] for each in found])
         cross = np.zeros((count, STATE_SIZE, size))
-        # Frames repeat each other's errors of model, so many must not outvote the prior as if independent.
-        repeats = 1 + REPETITION * (count - 1)
+        repeats = _repeats(count)
         shared = repeats * self._shared_precision[:size, :size]
         shared_pull = -repeats * (self._shared_precision @ person.shared)[:size]
         if size > POSE_SIZE:
@@ -186,23 +168,21 @@ class Engine:
             own[0] += link
             pulls[0] -= link @ (states[0] - after[1])
 
-        changes, shared_change = solve_chain(own, links, cross, shared, pulls, shared_pull)
-        if size:
-            person = Person(self.prior, person.shared + np.pad(shared_change, (0, len(person.shared) - size)))
-        return replace(estimate, person=person, states=states + changes)
+        for index, frame in enumerate(estimate.frames.tolist()):
+            if frame in self.pins:
+                own[index] += PIN * np.eye(STATE_SIZE)
+                pulls[index] += PIN * (self.pins[frame] - states[index])
+        return Chain(own, links, cross, shared), pulls, shared_pull
 
 
-def _twists(state: Array, poses: Array) -> Array:
-    """(10, 6, 60): each bone's shift and turn in its own frame, per unit change of the state."""
-    bone_from_camera = poses[:, :3, :3].transpose(0, 2, 1)
-    bone_from_wrist = bone_from_camera @ poses[RADIUS, :3, :3]
-    per_bone = state.reshape(-1, 6)
-    turns = turn_per_change(per_bone[:, 3:])
-    twists = np.zeros((len(BONES), 6, len(BONES), 6))
-    others = np.arange(1, len(BONES))
-    twists[others, :3, others, :3] = bone_from_wrist[1:]
-    twists[others, 3:, others, 3:] = turns[1:]
-    twists[:, :3, RADIUS, :3] = bone_from_camera
-    twists[:, 3:, RADIUS, 3:] = bone_from_wrist @ turns[RADIUS]
-    twists[1:, :3, RADIUS, 3:] = -bone_from_wrist[1:] @ cross_matrices(per_bone[1:, :3]) @ turns[RADIUS]
-    return twists.reshape(len(BONES), 6, STATE_SIZE)
+def _repeats(count: int) -> float:
+    """Frames repeat each other's errors of model, so many must not outvote the prior as if independent."""
+    return 1 + REPETITION * (count - 1)
+
+
+def _chained(evidence: Evidence, twists: Array, rigid: Array) -> Evidence:
+    """From the bodies' own parameters, of which `rigid` marks the twists, to the state and then their modes."""
+    twists = twists.reshape(-1, STATE_SIZE)
+    precision = np.vstack([twists.T @ evidence.precision[rigid], evidence.precision[~rigid]]).T
+    precision = np.vstack([twists.T @ precision[rigid], precision[~rigid]])
+    return Evidence(precision, np.r_[twists.T @ evidence.pull[rigid], evidence.pull[~rigid]])

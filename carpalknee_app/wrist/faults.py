@@ -11,7 +11,7 @@ from carpalknee_app.xray.body import Body
 
 # In mm and radians. Sound scans of different people stay well within these.
 FARTHEST, MOST_TURNED, DEEPEST_OVERLAP = 6.0, np.radians(55), 2.5
-ODDEST_SHAPE = 2.5  # times the cohort's usual departure, and over 1 mm
+ODDEST_SHAPE = 2.0  # times the cohort's usual departure, and over 1 mm
 
 
 def faults_of(shapes: Array, subjects: Array, poses: Array) -> tuple[str, ...]:
@@ -19,7 +19,8 @@ def faults_of(shapes: Array, subjects: Array, poses: Array) -> tuple[str, ...]:
     neutral = to_neutral(poses)
     usual = to_poses(np.median(to_vectors(neutral), axis=0))
     # The carpus as a whole sits differently on different people's radii, so it is laid on the usual one first.
-    neutral = np.array([best_fit(each[CARPALS, :3, 3], usual[CARPALS, :3, 3]) @ each for each in neutral])
+    firm = [bone for bone in CARPALS if bone != PISIFORM]
+    neutral = np.array([best_fit(each[firm, :3, 3], usual[firm, :3, 3]) @ each for each in neutral])
     shifts = np.linalg.norm(neutral[..., :3, 3] - usual[:, :3, 3], axis=2)
     turns = np.linalg.norm(rotation_vectors(neutral[..., :3, :3] @ usual[:, :3, :3].transpose(0, 2, 1)), axis=2)
     departures = np.linalg.norm(shapes - np.median(shapes, axis=0), axis=3).mean(2)
@@ -37,8 +38,8 @@ def faults_of(shapes: Array, subjects: Array, poses: Array) -> tuple[str, ...]:
             ]
             faults += [
                 f"the {BONES[b]} is turned {np.degrees(turns[scan, b]):.0f}°"
-                for b in CARPALS
-                if b != PISIFORM and turns[scan, b] > MOST_TURNED
+                for b in firm
+                if turns[scan, b] > MOST_TURNED
             ]
             faults += [f"the {BONES[b]} has an unusual shape" for b in CARPALS if misshapen[subject, b]]
             faults += [

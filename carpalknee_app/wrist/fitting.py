@@ -1,6 +1,6 @@
-"""Fitting the ten bones to a run (section IV)."""
+"""Fitting the ten bones to a run (section IV), and refitting from the user's corrections."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -8,104 +8,206 @@ import numpy as np
 from carpalknee_app.arrays import Array
 from carpalknee_app.errors import InputError
 from carpalknee_app.geometry.mesh import Mesh
-from carpalknee_app.geometry.transforms import Side, invert, mirror_if_left
+from carpalknee_app.geometry.transforms import Side, apply, compose, invert, mirror_if_left
 from carpalknee_app.progress import SILENT, Progress
+from carpalknee_app.stats.gaussian import GaussianModel
 from carpalknee_app.threads import single_threaded_blas
-from carpalknee_app.wrist.bones import BONES, LUNATE, RADIUS, SCAPHOID, Subject, Template, WristScan, bone_mesh
+from carpalknee_app.wrist.bones import (
+    BONES,
+    CARPALS,
+    LUNATE,
+    RADIUS,
+    SCAPHOID,
+    Subject,
+    Template,
+    WristScan,
+    bone_mesh,
+    size_of,
+)
 from carpalknee_app.wrist.engine import Engine
-from carpalknee_app.wrist.kinematics import wrist_angles
-from carpalknee_app.wrist.measures import joint_gaps
-from carpalknee_app.wrist.model import WristModel
-from carpalknee_app.wrist.prior import patient_prior, population_prior
-from carpalknee_app.wrist.registration import register_subject
-from carpalknee_app.wrist.tracking import track
+from carpalknee_app.wrist.estimate import Estimate, Person
+from carpalknee_app.wrist.fit import FrameDone, Method, WristFit
+from carpalknee_app.wrist.kinematics import to_poses, to_vectors
+from carpalknee_app.wrist.model import PAPER_SHAPE_MODES, POSE_WEIGHTS, WristModel
+from carpalknee_app.wrist.paper_method import VOXEL, Hybrid, fit_by_paper
+from carpalknee_app.wrist.prior import Prior, patient_prior, population_prior
+from carpalknee_app.wrist.registration import RegisteredSubject, register_subject
+from carpalknee_app.wrist.tracking import FINE, FINEST, LOST, find, key_frames, retrack, track
 from carpalknee_app.xray.run import Run
 
-LEAST_CORRELATION = 0.42  # fits to other body parts and to noise reach 0.35; a wrist at low dose gives 0.5
+# Fits to other body parts and to noise stay under this, and a wrist at a low dose gives 0.5.
+LEAST_CORRELATION = 0.42
+LEAST_IN_VIEW = 0.9  # of the scaphoid and the lunate
 
 
 @dataclass(frozen=True, eq=False)
-class WristFit:
-    """The bones in each frame, on the patient's own side."""
+class Case:
+    """What a fit starts from."""
 
+    run: Run
+    model: WristModel
+    template: Template
     side: Side
-    radius_at: Array  # the click: a column and a row
-    bones: dict[str, Mesh]  # corresponded, each in its own frame
-    own_bones: dict[str, Mesh] | None  # the patient's CT surfaces in those same frames, if they were given
-    poses: Array  # (F, 10, 4, 4): `camera_from_bone`
-    correlations: Array  # (F,): of each frame with the bones' projection
+    own_bones: WristScan | None = None
 
     @property
-    def surfaces(self) -> dict[str, Mesh]:
-        return self.own_bones or self.bones
-
-    @property
-    def fitted(self) -> Array:
-        """(F,): the frames that the bones match. The others have no measures."""
-        return self.correlations >= LEAST_CORRELATION
+    def mirror(self) -> Array:
+        return mirror_if_left(self.side)
 
     @cached_property
-    def gaps(self) -> Array:
-        """(F,) mm: the scapholunate gap, or NaN."""
-        scaphoid, lunate = self.bones["scaphoid"], self.bones["lunate"]
-        gaps = joint_gaps(scaphoid, self.poses[:, SCAPHOID], lunate, self.poses[:, LUNATE])
-        return np.where(self.fitted, gaps, np.nan)
+    def patient(self) -> RegisteredSubject | None:
+        if self.own_bones is None:
+            return None
+        patient = register_subject(Subject("the patient", (self.own_bones,)), self.template)
+        if patient.side != self.side:
+            raise InputError(
+                f"The bones in {self.own_bones.name} are a {patient.side} wrist, but the run is of a {self.side} one. "
+                "Check the side, and that these are the bones of the wrist in the run."
+            )
+        return patient
 
-    @property
-    def deviations(self) -> Array:
-        """(F,) radians of ulnar deviation, or NaN."""
-        mirror = mirror_if_left(self.side)
-        angles = wrist_angles(mirror @ invert(self.poses[:, [RADIUS]]) @ self.poses @ mirror)
-        return np.where(self.fitted, angles[:, 1], np.nan)
+    @cached_property
+    def prior(self) -> Prior:
+        return (
+            patient_prior(self.model, self.template, self.patient)
+            if self.patient
+            else population_prior(self.model, self.template)
+        )
+
+    def engine(self, progress: Progress) -> Engine:
+        progress.report("Preparing the model")
+        return Engine(self.run.mirrored() if self.side == "left" else self.run, self.prior, progress)
+
+    def meshes(self, shapes: Array) -> dict[str, Mesh]:
+        return {name: bone_mesh(shape).moved(self.mirror) for name, shape in zip(BONES, shapes, strict=True)}
+
+    def preview(self, estimate: Estimate) -> FrameDone:
+        poses = self.mirror @ estimate.view.poses(estimate.states[0]) @ self.mirror
+        return FrameDone(int(estimate.frames[0]), self.meshes(estimate.person.shapes), poses)
 
 
 def fit_run(
-    run: Run,
-    model: WristModel,
-    template: Template,
+    case: Case,
     *,
-    side: Side,
-    radius_at: Array,
-    own_bones: WristScan | None = None,
+    radius_at: Array | None = None,
+    method: Method = "default",
+    local_scale: bool = True,
     progress: Progress = SILENT,
 ) -> WristFit:
-    """`radius_at` is a column and a row in the first frame, on the radius near the wrist."""
-    rows, columns = run.frames.shape[1:]
-    if not (0 <= radius_at[0] < columns and 0 <= radius_at[1] < rows):
-        raise InputError(
-            f"The point {radius_at[0]:g},{radius_at[1]:g} is outside the image, which has {columns} columns and "
-            f"{rows} rows. Give a column and a row on the radius."
-        )
-    mirror, click = mirror_if_left(side), np.array(radius_at, float)
-    if side == "left":
-        run, click[0] = run.mirrored(), columns - 1 - click[0]
+    """`radius_at` is a column and a row in the first frame, on the radius near the wrist.
 
+    `local_scale` is the paper's method's: without it, Table I's last column.
+    """
+    rows, columns = case.run.frames.shape[1:]
+    click = None if radius_at is None else np.array(radius_at, float)
+    if click is not None:
+        if not (0 <= click[0] < columns and 0 <= click[1] < rows):
+            raise InputError(
+                f"The point {click[0]:g},{click[1]:g} is outside the image, which has {columns} columns and "
+                f"{rows} rows. Give a column and a row on the radius."
+            )
+        click[0] = columns - 1 - click[0] if case.side == "left" else click[0]
     with single_threaded_blas():
-        progress.report("Preparing the model")
-        surfaces = None
-        if own_bones is None:
-            prior = population_prior(model, template)
-        else:
-            patient = register_subject(Subject("the patient", (own_bones,)), template, progress)
-            if patient.side != side:
-                raise InputError(
-                    f"The bones in {own_bones.name} are a {patient.side} wrist, but the run is of a {side} one. "
-                    "Check the side, and that these are the bones of the wrist in the run."
-                )
-            prior = patient_prior(model, template, patient)
-            surfaces = {
-                name: own_bones.meshes[name].moved(mirror @ bone_from_scan)
-                for name, bone_from_scan in zip(BONES, patient.bones_from_scan, strict=True)
-            }
-        estimate = track(Engine(run, prior, progress), click)
-
-    shapes = zip(BONES, estimate.person.shapes, strict=True)
-    bones = {name: bone_mesh(shape).moved(mirror) for name, shape in shapes}
-    poses = mirror @ estimate.view.poses(estimate.states) @ mirror
-    fit = WristFit(side, np.array(radius_at, float), bones, surfaces, poses, estimate.correlations)
-    if not fit.fitted.any():
-        raise InputError(
-            "The bones match no frame of this run. It must show a wrist from the front or the back, and the "
-            "point must be on the radius, within 2 cm of the joint. Check the pixel size and the distances too."
+        engine = case.engine(progress)
+        first = find(engine, click)
+        _refuse_unless(first.correlations[0] >= LEAST_CORRELATION)
+        fit = (
+            _by_paper(case, engine, first, local_scale)
+            if method == "paper"
+            else _result(case, engine, track(engine, first, case.preview))
         )
-    return fit
+    _refuse_unless(fit.fitted.any())
+    return replace(fit, radius_at=None if radius_at is None else np.array(radius_at, float))
+
+
+def refit(case: Case, fit: WristFit, progress: Progress = SILENT) -> WristFit:
+    """Track again from the pinned frames, which stay as the user left them."""
+    with single_threaded_blas():
+        engine = case.engine(progress)
+        states = fit.view.states(case.mirror @ fit.poses @ case.mirror)
+        engine.pins = {frame: states[frame] for frame in np.flatnonzero(fit.pinned).tolist()}
+        estimate = Estimate(fit.view, Person(case.prior, fit.shared), np.arange(len(states)), states, fit.correlations)
+        starts = [engine.refine(estimate.only(np.array([frame])), [FINE], 1) for frame in engine.pins]
+        refitted = _result(case, engine, retrack(engine, starts, case.preview))
+    _refuse_unless(refitted.fitted.any())
+    return replace(refitted, radius_at=fit.radius_at, pinned=fit.pinned)
+
+
+def _refuse_unless(matched: bool | np.bool_) -> None:
+    if not matched:
+        raise InputError(
+            "The bones match no frame of this run. If it shows a wrist, click the radius within 2 cm of the joint "
+            "in the first frame (--radius-at), and check the pixel size and the distances."
+        )
+
+
+def _result(case: Case, engine: Engine, estimate: Estimate) -> WristFit:
+    shapes, poses = estimate.person.shapes, estimate.view.poses(estimate.states)
+    correlations = estimate.correlations
+    in_view = [
+        frame.share_shown(apply(pose[[SCAPHOID, LUNATE]], shapes[[SCAPHOID, LUNATE], ::10]))
+        for frame, pose in zip(engine.frames, poses, strict=True)
+    ]
+    fitted = (correlations >= max(LEAST_CORRELATION, LOST * np.percentile(correlations, 90))) & (
+        np.array(in_view) >= LEAST_IN_VIEW
+    )
+    keys = key_frames(estimate)
+    deviations = [np.interp(estimate.frames, keys.frames, each) for each in engine.deviations(keys, FINEST).T]
+    own_bones = None
+    if case.own_bones and case.patient:
+        placed = zip(BONES, case.mirror @ case.patient.bones_from_scan, strict=True)
+        own_bones = {name: case.own_bones.meshes[name].moved(pose) for name, pose in placed}
+    return WristFit(
+        method="default",
+        side=case.side,
+        radius_at=None,
+        bones=case.meshes(shapes),
+        own_bones=own_bones,
+        poses=case.mirror @ poses @ case.mirror,
+        correlations=correlations,
+        fitted=fitted,
+        pinned=np.zeros(len(poses), bool),
+        reliability=_reliability(case.model, shapes, poses),
+        deviations=np.transpose(deviations),
+        view=estimate.view,
+        shared=estimate.person.shared,
+    )
+
+
+def _by_paper(case: Case, engine: Engine, first: Estimate, local_scale: bool) -> WristFit:
+    """Its frames count as fitted by the paper's own rule, and if the default engine finds a wrist in them too."""
+    model, poses = case.model, first.view.poses(first.states[0])
+    shape, pose = model.shape.truncate(PAPER_SHAPE_MODES), model.kinematic
+    if case.patient:
+        shape = GaussianModel.from_samples(case.patient.shapes.reshape(1, -1))
+        scanned = to_vectors(case.patient.poses[0]) * POSE_WEIGHTS
+        pose = replace(pose, mean=pose.mean + scanned - pose.project(scanned))
+    else:  # The paper holds the wrist at its known distance, and fits its size.
+        poses[:, :3, 3] *= engine.run.depth / poses[RADIUS, 2, 3]
+    start = pose.coefficients(to_vectors(invert(poses[RADIUS]) @ poses) * POSE_WEIGHTS)
+    hybrid = Hybrid(shape, pose, poses[RADIUS], case.patient is None, local_scale)
+    shapes, poses = fit_by_paper(hybrid, engine.frames, first.view.polarity, start, engine.progress)
+
+    default = _result(case, engine, track(engine, first, lambda _: None))
+    reliability = _reliability(model, shapes, poses)
+    fitted = default.fitted & (reliability - reliability.mean() < VOXEL)
+    placed, unknown = case.mirror @ poses @ case.mirror, np.full_like(default.deviations, np.nan)
+    return replace(
+        default,
+        method="paper",
+        bones=case.meshes(shapes),
+        poses=placed,
+        fitted=fitted,
+        reliability=reliability,
+        deviations=unknown,
+    )
+
+
+def _reliability(model: WristModel, shapes: Array, poses: Array) -> Array:
+    """Eq. 12 is in mm squared, yet the paper compares it with a voxel. So this is its root."""
+    scale = size_of(shapes) / size_of(model.mean_shapes)
+    in_wrist = invert(poses[:, [RADIUS]]) @ poses
+    vectors = to_vectors(compose(in_wrist[..., :3, :3], in_wrist[..., :3, 3] / scale))
+    kinematic = to_poses(model.kinematic.project(vectors * POSE_WEIGHTS) / POSE_WEIGHTS)
+    kinematic[..., :3, 3] *= scale
+    return np.sqrt((apply((in_wrist - kinematic)[:, CARPALS], shapes[CARPALS, ::10]) ** 2).sum(-1).mean((1, 2)))

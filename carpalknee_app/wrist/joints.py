@@ -28,11 +28,13 @@ FREE = (
     (bones.TRIQUETRUM, bones.ULNA),
 )
 PAIRS = np.array(CLOSED + FREE)
+SCAPHOLUNATE = len(CLOSED)
 
 # In mm. Bones segmented from CT overlap a little, so even touching is only unlikely.
-USUAL_WIDTH, WIDTH_SCATTER = 1.0, 1.0
+WIDTH_SCATTER, SEATING_SCATTER = 1.0, 0.2
 TOUCHING, OVERLAP_SCATTER = 0.2, 0.4
 SOFTNESS = 0.3  # a joint's width is the mean over its points within about this of the narrowest
+FACET = 1.0  # the same, for the whole facet
 CELL, REACH = 1.5, 6.0
 
 
@@ -50,32 +52,46 @@ class Joints:
                 *ndimage.distance_transform_edt(nearest < 0, return_distances=False, return_indices=True)
             ]
 
-    def widths(self, bodies: Sequence[Body], poses: Array, *, shapes: bool = False) -> tuple[Array, Array]:
+    def widths(
+        self, bodies: Sequence[Body], poses: Array, *, shapes: bool = False, softness: float = SOFTNESS
+    ) -> tuple[Array, Array]:
         """The width of each of `PAIRS`, and its derivatives by the same parameters as the image term's."""
         size = 6 + (bodies[0].mode_count if shapes else 0)
-        jacobian, widths = np.zeros((len(PAIRS), len(bodies), size)), np.full(len(PAIRS), USUAL_WIDTH)
+        jacobian, widths = np.zeros((len(PAIRS), len(bodies), size)), np.zeros(len(PAIRS))
         for pair, ((one, other), other_from_one) in enumerate(
             zip(PAIRS, invert(poses[PAIRS[:, 1]]) @ poses[PAIRS[:, 0]], strict=True)
         ):
             first, second = bodies[one], bodies[other]
             widths[pair] = _width(
                 first.mesh.points, first.modes, second.mesh.points, second.mesh.point_normals, second.modes,
-                other_from_one, self._nearest[other], self._corners[other], jacobian[pair, one], jacobian[pair, other],
+                other_from_one, self._nearest[other], self._corners[other], softness,
+                jacobian[pair, one], jacobian[pair, other],
             )  # fmt: skip
         return widths, jacobian.reshape(len(PAIRS), -1)
 
-    def evidence(self, bodies: Sequence[Body], poses: Array, *, shapes: bool) -> Evidence:
-        widths, rows = self.widths(bodies, poses, shapes=shapes)
-        closed = (np.arange(len(PAIRS)) < len(CLOSED)) / (WIDTH_SCATTER**2 + (widths - USUAL_WIDTH) ** 2 / 4)
-        overlapping = (widths < TOUCHING) / OVERLAP_SCATTER**2
-        pulls = closed * (USUAL_WIDTH - widths) + overlapping * (TOUCHING - widths)
+    def spaces(self, bodies: Sequence[Body], poses: Array, *, shapes: bool = False) -> tuple[Array, Array]:
+        """The widths of `PAIRS`, then how much wider each is over its whole facet; and the derivatives of those.
+
+        The second is least when a ball sits squarely in its socket, which tells depth where the image cannot.
+        """
+        narrow, wide = (self.widths(bodies, poses, shapes=shapes, softness=each) for each in (SOFTNESS, FACET))
+        return np.r_[narrow[0], wide[0] - narrow[0]], np.vstack([narrow[1], wide[1] - narrow[1]])
+
+    def evidence(self, bodies: Sequence[Body], poses: Array, usual: Array, *, shapes: bool) -> Evidence:
+        """`usual` is the `spaces` of a sound wrist."""
+        spaces, rows = self.spaces(bodies, poses, shapes=shapes)
+        scatters = np.repeat([WIDTH_SCATTER, SEATING_SCATTER], len(PAIRS))
+        closed = np.tile(np.arange(len(PAIRS)) < len(CLOSED), 2) / (scatters**2 + (spaces - usual) ** 2 / 4)
+        least = np.minimum(usual, TOUCHING)
+        overlapping = (np.arange(len(spaces)) < len(PAIRS)) * (spaces < least) / OVERLAP_SCATTER**2
+        pulls = closed * (usual - spaces) + overlapping * (least - spaces)
         return Evidence(rows.T * (closed + overlapping) @ rows, pulls @ rows)
 
 
 @kernel
 def _width(
     points: Array, modes: Array, other_points: Array, other_normals: Array, other_modes: Array,
-    pose: Array, nearest: Array, corner: Array, slopes: Array, other_slopes: Array,
+    pose: Array, nearest: Array, corner: Array, softness: float, slopes: Array, other_slopes: Array,
 ) -> float:  # fmt: skip
     """A joint's width. Its derivatives by each bone's parameters are written into the two `slopes`."""
     widths, partners = np.full(len(points), np.inf), np.zeros(len(points), np.int64)
@@ -99,9 +115,9 @@ def _width(
             widths[point], least = height, min(least, height)
     total, width = 0.0, 0.0
     for point in range(0, len(points), 2):
-        if not widths[point] < least + 4 * SOFTNESS:
+        if not widths[point] < least + 4 * softness:
             continue
-        share, partner = np.exp((least - widths[point]) / SOFTNESS), partners[point]
+        share, partner = np.exp((least - widths[point]) / softness), partners[point]
         total, width = total + share, width + share * widths[point]
         for axis in range(3):
             normal[axis] = 0.0
@@ -119,8 +135,12 @@ def _width(
                 slopes[6 + mode] += modes[mode, point, axis] * normal[axis]
                 other_slopes[6 + mode] -= share * other_modes[mode, partner, axis] * other_normals[partner, axis]
     if total == 0:
-        return USUAL_WIDTH
+        return REACH
     for parameter in range(len(slopes)):
         slopes[parameter] /= total
         other_slopes[parameter] /= total
     return width / total
+
+
+def joint_spaces(wrist: bones.Wrist) -> Array:
+    return Joints(wrist.shapes).spaces([Body.rigid(bones.bone_mesh(shape)) for shape in wrist.shapes], wrist.poses)[0]

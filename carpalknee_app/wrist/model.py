@@ -14,7 +14,7 @@ from carpalknee_app.threads import fan_out
 from carpalknee_app.wrist.bones import BONES, POINTS_PER_BONE, Subject, Wrist, size_of
 from carpalknee_app.wrist.description_length import shortened
 from carpalknee_app.wrist.faults import faults_of
-from carpalknee_app.wrist.kinematics import to_neutral, to_poses, to_vectors
+from carpalknee_app.wrist.kinematics import move, to_neutral, to_poses, to_vectors
 from carpalknee_app.wrist.registration import register_subject
 
 # A radian moves a carpal's surface by about its radius, so this many mm weigh the same in the pose PCA.
@@ -61,6 +61,16 @@ class WristModel:
         neutral = to_vectors(to_neutral(self.scan_poses))
         return np.array([neutral[self.scan_subjects == each].mean(0) for each in range(len(self.subject_names))])
 
+    @cached_property
+    def kinematic(self) -> GaussianModel:
+        """The paper's two pose modes. A model with fewer gets an ordinary wrist's flexion and deviation."""
+        if len(self.pose.variances) >= PAPER_POSE_MODES:
+            return self.pose.truncate(PAPER_POSE_MODES)
+        moved = move(
+            to_poses(self.neutral_poses.mean(0)), np.radians([[40, 0, 0], [-40, 0, 0], [0, 25, 0], [0, -15, 0]])
+        )
+        return GaussianModel.from_samples(to_vectors(moved) * POSE_WEIGHTS).truncate(PAPER_POSE_MODES)
+
     def scan_title(self, scan: int) -> str:
         return f"{self.subject_names[self.scan_subjects[scan]]}/{self.scan_names[scan]}"
 
@@ -96,11 +106,19 @@ def train_model(cohort: Sequence[Subject], template: Wrist, progress: Progress =
         wrists.append(
             TrainingWrist(subject.name, tuple(scan.name for scan in subject.scans), found.shapes, found.poses)
         )
+    wrists = refined(wrists, progress)
+    model = model_of(wrists, synthetic=False)
+    return replace(
+        model, faults=faults_of(np.array([wrist.shapes for wrist in wrists]), model.scan_subjects, model.scan_poses)
+    )
+
+
+def refined(wrists: Sequence[TrainingWrist], progress: Progress = SILENT) -> list[TrainingWrist]:
+    """At one size, with their points slid to the shortest description."""
     wrists = at_common_size(wrists)
     by_bone = np.array([wrist.shapes for wrist in wrists]).transpose(1, 0, 2, 3)
-    shapes = np.stack(fan_out(shortened, by_bone, progress, "Refining them across the cohort"), axis=1)
-    model = model_of([replace(wrist, shapes=own) for wrist, own in zip(wrists, shapes, strict=True)], synthetic=False)
-    return replace(model, faults=faults_of(shapes, model.scan_subjects, model.scan_poses))
+    shapes = np.stack(fan_out(shortened, by_bone, progress, "Refining the points across the cohort"), axis=1)
+    return [replace(wrist, shapes=own) for wrist, own in zip(wrists, shapes, strict=True)]
 
 
 def at_common_size(wrists: Sequence[TrainingWrist]) -> list[TrainingWrist]:

@@ -27,6 +27,7 @@ from carpalknee_app.wrist.bones import (
     Template,
     Wrist,
 )
+from carpalknee_app.wrist.joints import joint_spaces
 from carpalknee_app.wrist.kinematics import move, to_neutral, to_poses, to_vectors
 from carpalknee_app.wrist.model import WristModel
 from carpalknee_app.wrist.parts import deformable_bone, known_bone, metacarpal_bases
@@ -40,6 +41,7 @@ MOST_SHAPE_MODES = 24  # each bone's basis has room for these beside its own def
 # Standard deviations, in mm and degrees.
 SIZE = 0.08  # of the whole wrist, as a share
 MOTION = (20.0, 20.0, 3.0)  # flexion, deviation and forearm rotation within a run
+PARTING = 2.0  # of the scaphoid, and of the lunate, in a dissociation
 FOREARM_ROTATION = 20.0  # between runs
 
 
@@ -69,6 +71,7 @@ class Prior:
     step: Array  # (54, 54) covariance of its change from one frame to the next
     shaft_end: float  # the radius's z up to which its shape is known, or can be fitted
     size_doubt: float  # as a share
+    joints: Array  # the usual spaces: the patient's own, or the template's
 
 
 def population_prior(model: WristModel, template: Template) -> Prior:
@@ -88,7 +91,9 @@ def population_prior(model: WristModel, template: Template) -> Prior:
     between += _forearm_rotation() + _dissociation()
     shared = factors.T @ factors + block_diag(between, *(part.covariance for part in parts))
     shaft_end = float(shapes[RADIUS, :, 2].max())
-    return Prior([part.body for part in parts], pose, shared, *_motion(model, pose), shaft_end, SIZE)
+    return Prior(
+        [part.body for part in parts], pose, shared, *_motion(model, pose), shaft_end, SIZE, joint_spaces(template)
+    )
 
 
 def patient_prior(model: WristModel, template: Template, patient: RegisteredSubject) -> Prior:
@@ -98,7 +103,15 @@ def patient_prior(model: WristModel, template: Template, patient: RegisteredSubj
     parts = [*map(known_bone, patient.shapes), *metacarpal_bases(template, neutral, 0.0)]
     between = 2 * _scatter(pose, BETWEEN_POSES) + _forearm_rotation() + _dissociation()
     shared = block_diag(between, *(part.covariance for part in parts))
-    return Prior([part.body for part in parts], pose, shared, *_motion(model, pose), float(patient.shaft_ends[0]), 0.0)
+    return Prior(
+        [part.body for part in parts],
+        pose,
+        shared,
+        *_motion(model, pose),
+        float(patient.shaft_ends[0]),
+        0.0,
+        joint_spaces(Wrist(patient.shapes, patient.poses[0])),
+    )
 
 
 def with_radius(pose: Array) -> Array:
@@ -155,8 +168,8 @@ def _forearm_rotation() -> Array:
 
 def _dissociation() -> Array:
     """With its ligament torn the scaphoid parts from the lunate, and flexes while the lunate extends."""
-    parting = _single_mode({SCAPHOID: (-1.2, 0, 0, 0, 0, 0)})
-    parting += _single_mode(dict.fromkeys((LUNATE, TRIQUETRUM, PISIFORM), (1.2, 0, 0, 0, 0, 0)))
+    parting = _single_mode({SCAPHOID: (-PARTING, 0, 0, 0, 0, 0)})
+    parting += _single_mode(dict.fromkeys((LUNATE, TRIQUETRUM, PISIFORM), (PARTING, 0, 0, 0, 0, 0)))
     return parting + _single_mode(
         {SCAPHOID: (0, 0, 0, -8, 0, 0), LUNATE: (0, 0, 0, 8, 0, 0), TRIQUETRUM: (0, 0, 0, 4, 0, 0)}
     )

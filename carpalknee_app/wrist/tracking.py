@@ -1,81 +1,126 @@
 """The order of work in fitting a run: find the wrist, follow it, learn its shape, and refine everything."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 
 from carpalknee_app.arrays import Array
 from carpalknee_app.threads import fan_out
-from carpalknee_app.wrist.engine import Engine, Estimate, Person
-from carpalknee_app.wrist.search import find_wrist
+from carpalknee_app.wrist.bones import DISTAL_ROW
+from carpalknee_app.wrist.engine import Engine
+from carpalknee_app.wrist.estimate import Estimate, Person
+from carpalknee_app.wrist.search import FRONTAL, LATERAL, find_wrist, near_view
 
 # The bands' pixels in mm. Each passes detail from about one pixel to three.
 COARSE, MEDIUM, FINE, FINEST = 1.7, 1.1, 0.7, 0.45
-CANDIDATES = 12
 KEY_FRAMES = 10  # spread over the motion, these give the shape
+CONVINCING = 0.55  # a correlation at which no other frame need be searched
+LOST = 0.7  # of the run's usual correlation
+SEARCH_EVERY = 3  # lost frames
+JOINT_WIDTH = 2.5  # mm: a row that starts this far out can lock on the wrong side of a joint
+
+Preview = Callable[[Estimate], object]
 
 
-def track(engine: Engine, click: Array) -> Estimate:
-    """Fit every frame. The click is on the radius in the first."""
-    progress = engine.progress
-    progress.report("Finding the wrist")
-    person = Person(engine.prior, np.zeros(len(engine.prior.shared)))
-    candidates = find_wrist(engine, person, 0, click, CANDIDATES)
-    candidates = _best(fan_out(lambda each: engine.refine(each, [COARSE, MEDIUM], 3), candidates, progress), 4)
-    first = _best(fan_out(lambda each: _settled(engine, each), candidates, progress), 1)[0]
+def find(engine: Engine, click: Array | None) -> Estimate:
+    """The best fit to one frame: the first, or with no click a later one if the first shows no wrist."""
+    engine.progress.report("Finding the wrist")
+    person, count = Person(engine.prior, np.zeros(len(engine.prior.shared))), len(engine.frames)
+    found = []
+    for frame in dict.fromkeys([0] if click is not None else [0, count // 2, count // 4, 3 * count // 4]):
+        starts = [start for trials in (FRONTAL, LATERAL) for start in find_wrist(engine, person, frame, click, trials)]
+        starts = _best(engine, starts, 3, lambda start: engine.refine(start, [COARSE, MEDIUM], 3))
+        starts += [_with_distal_row_moved(starts[0], way * JOINT_WIDTH) for way in (1, 2, -1)]
+        found += _best(
+            engine, starts, 1, lambda start: engine.refine(start, [MEDIUM, FINE], 4, offset=True, shapes=True)
+        )
+        if found[-1].correlations[0] > CONVINCING:
+            break
+    return max(found, key=lambda each: each.correlations[0])
+
+
+def track(engine: Engine, first: Estimate, preview: Preview) -> Estimate:
+    """Fit every frame, from one that is fitted already."""
     if len(engine.frames) == 1:
         return engine.refine(first, [MEDIUM, FINE, FINEST], 6, offset=True, shapes=True)
-
-    estimate = _followed(engine, first, "Following the bones")
-    keys = _key_frames(estimate)
-    progress.report("Fitting the shape")
-    keys = engine.refine(keys, [MEDIUM, FINE], 5, offset=True, shapes=True)
-    best = int(keys.correlations.argmax())
-    estimate = _followed(engine, _only(keys, np.array([best])), "Following the bones again")
-    keys = engine.refine(_key_frames(estimate), [FINE, FINEST], 4, offset=True, shapes=True)
-    progress.report("Refining every frame")
-    return engine.refine(replace(estimate, person=keys.person), [FINE, FINEST], 3, offset=True)
+    estimate = _followed(engine, [first], "Following the bones", preview)
+    engine.progress.report("Fitting the shape")
+    keys = engine.refine(key_frames(estimate), [MEDIUM, FINE], 5, offset=True, shapes=True)
+    return retrack(engine, [keys.only(np.array([keys.correlations.argmax()]))], preview)
 
 
-def _best(estimates: list[Estimate], count: int) -> list[Estimate]:
-    return sorted(estimates, key=lambda estimate: -estimate.correlations.mean())[:count]
+def retrack(engine: Engine, starts: Sequence[Estimate], preview: Preview) -> Estimate:
+    """Follow the bones outwards from single frames, in rising order, and refine the shape and every frame."""
+    estimate = _followed(engine, starts, "Following the bones again", preview)
+    engine.progress.report("Refining the shape")
+    person = engine.refine(key_frames(estimate), [FINE, FINEST], 4, offset=True, shapes=True).person
+    engine.progress.report("Refining every frame")
+    held = _held(estimate) | np.isin(estimate.frames, list(engine.pins))
+    refined = engine.refine(replace(estimate, person=person).only(held), [FINE, FINEST], 2, offset=True)
+    states, correlations = estimate.states.copy(), np.zeros(len(held))
+    states[held], correlations[held] = refined.states, refined.correlations
+    return replace(refined, frames=estimate.frames, states=states, correlations=correlations)
 
 
-def _only(estimate: Estimate, indices: Array) -> Estimate:
-    return replace(
-        estimate,
-        frames=estimate.frames[indices],
-        states=estimate.states[indices],
-        correlations=estimate.correlations[indices],
-    )
+def key_frames(estimate: Estimate) -> Estimate:
+    held = np.flatnonzero(_held(estimate))
+    return estimate.only(held[np.linspace(0, len(held) - 1, min(len(held), KEY_FRAMES)).round().astype(int)])
 
 
-def _settled(engine: Engine, estimate: Estimate) -> Estimate:
-    return engine.refine(estimate, [MEDIUM, FINE], 4, offset=True, shapes=True)
+def _held(estimate: Estimate) -> Array:
+    """The frames in which the wrist was not lost."""
+    best = np.sort(estimate.correlations)[-max(len(estimate.frames) // 4, 1) :].mean()
+    return estimate.correlations >= min(LOST * best, best)
 
 
-def _key_frames(estimate: Estimate) -> Estimate:
-    count = len(estimate.frames)
-    return _only(estimate, np.linspace(0, count - 1, min(count, KEY_FRAMES)).round().astype(int))
+def _best(engine: Engine, starts: list[Estimate], count: int, refine: Callable[[Estimate], Estimate]) -> list[Estimate]:
+    return sorted(fan_out(refine, starts, engine.progress), key=lambda each: -each.correlations[0])[:count]
 
 
-def _followed(engine: Engine, start: Estimate, step: str) -> Estimate:
-    """Track from one fitted frame to both ends of the run."""
-    origin, count = int(start.frames[0]), len(engine.frames)
-    found = {origin: start}
+def _with_distal_row_moved(estimate: Estimate, proximally: float) -> Estimate:
+    states = estimate.states.copy()
+    states[:, 6 * np.array(DISTAL_ROW) + 2] += proximally
+    return replace(estimate, states=states)
+
+
+def _followed(engine: Engine, starts: Sequence[Estimate], step: str, preview: Preview) -> Estimate:
+    """Track both ways from each start, as far as the ends of the run or halfway to the next start."""
+    found, count = {int(start.frames[0]): start for start in starts}, len(engine.frames)
+    usual = max(start.correlations[0] for start in starts)
 
     def follow(frames: range) -> None:
-        last = start
+        last, lost = found[frames.start - frames.step], 0
         for frame in frames:
-            engine.progress.report(step, len(found) / count)
-            after = int(last.frames[0]), last.states[0]
-            last = found[frame] = engine.refine(replace(last, frames=np.array([frame])), [MEDIUM, FINE], 2, after=after)
+            after, start = (int(last.frames[0]), last.states[0]), replace(last, frames=np.array([frame]))
+            result = engine.refine(start, [MEDIUM, FINE], 2, after=after)
+            if result.correlations[0] < LOST * usual:
+                result = _recovered(engine, start, search=lost % SEARCH_EVERY == 1)
+            if result.correlations[0] < LOST * usual:
+                found[frame], lost = replace(start, correlations=result.correlations), lost + 1
+            else:
+                found[frame], last, lost = result, result, 0
+            engine.progress.report(step, len(found) / count, preview=None if lost else preview(result))
 
-    fan_out(follow, [range(origin + 1, count), range(origin - 1, -1, -1)], engine.progress)
+    borders = [0, *((one + other + 1) // 2 for one, other in pairwise(found)), count]
+    stretches = [
+        stretch
+        for origin, (low, high) in zip(found, pairwise(borders), strict=True)
+        for stretch in (range(origin + 1, high), range(origin - 1, low - 1, -1))
+    ]
+    fan_out(follow, stretches, engine.progress)
     ordered = [found[frame] for frame in range(count)]
-    return replace(
-        start,
-        frames=np.arange(count),
-        states=np.vstack([each.states for each in ordered]),
-        correlations=np.concatenate([each.correlations for each in ordered]),
+    states, correlations = (
+        np.concatenate(parts) for parts in zip(*((each.states, each.correlations) for each in ordered), strict=True)
     )
+    return replace(starts[0], frames=np.arange(count), states=states, correlations=correlations)
+
+
+def _recovered(engine: Engine, last: Estimate, *, search: bool) -> Estimate:
+    """After a jump or a gap: start again coarsely from where the wrist was, and perhaps search the whole frame."""
+    starts = [last]
+    if search:
+        for start in find_wrist(engine, last.person, int(last.frames[0]), None, near_view(last.view)):
+            starts.append(replace(last, states=last.view.states(start.view.poses(start.states))))
+    return _best(engine, starts, 1, lambda start: engine.refine(start, [COARSE, MEDIUM, FINE], 3))[0]

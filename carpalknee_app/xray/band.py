@@ -64,6 +64,11 @@ class Frame:
         large = np.bincount(pieces.ravel()) > 0.003 * small.size
         self._shown = (~ndimage.maximum_filter(wide & large[pieces], 5)).astype(np.float32)
 
+    def share_shown(self, points: Array) -> float:
+        """Of (..., 3) points in the camera's coordinates."""
+        places = np.moveaxis(self.camera.project(points) / self._stride, -1, 0)[::-1]
+        return float(ndimage.map_coordinates(self._shown, places, order=0).mean())
+
     def resampled(self, first: Array, spacing: Array, shape: tuple[int, int]) -> tuple[Array, Array]:
         """The image on a grid that starts at column and row `first`; and where it shows anything, from 0 to 1."""
         matrices, spans, inside, nearest = [], [], [], []

@@ -15,7 +15,7 @@ from carpalknee_app.xray.projection import splat
 
 OUTLIER = 1.5  # a residual this many times the usual one counts half
 # Neighbouring pixels share their noise, and a model's errors span more pixels still.
-PIXELS_PER_MEASUREMENT = 12.0
+PIXELS_PER_MEASUREMENT = 6.0
 
 
 @dataclass(frozen=True, eq=False)

@@ -17,9 +17,14 @@ def path_lengths(meshes: list[Mesh], poses: Array, camera: Camera, shape: tuple[
     image = np.zeros(shape)
     for mesh, pose in zip(meshes, poses, strict=True):
         add_depths(image, mesh.points, mesh.triangles, 1.0, pose, camera)
-    rows, columns = np.ogrid[: shape[0], : shape[1]]
-    slopes = ((columns - camera.centre[0]) / camera.focal[0]) ** 2 + ((rows - camera.centre[1]) / camera.focal[1]) ** 2
-    return image * np.sqrt(1 + slopes)
+    _along_rays(
+        image,
+        *(
+            (np.arange(size) - centre) / focal
+            for size, centre, focal in zip(shape[::-1], camera.centre, camera.focal, strict=True)
+        ),
+    )
+    return image
 
 
 def add_depths(image: Array, points: Array, triangles: Array, density: float, pose: Array, camera: Camera) -> None:
@@ -41,6 +46,14 @@ def splat(
 def _projection(pose: Array, camera: Camera) -> Array:
     (fx, fy), (cx, cy) = camera.focal, camera.centre
     return np.array([[fx, 0, cx], [0, fy, cy], [0, 0, 1]]) @ pose[:3]
+
+
+@kernel
+def _along_rays(image: Array, column_slopes: Array, row_slopes: Array) -> None:
+    """From thickness along z to length along each ray."""
+    for row in range(len(row_slopes)):
+        for column in range(len(column_slopes)):
+            image[row, column] *= np.sqrt(1 + column_slopes[column] ** 2 + row_slopes[row] ** 2)
 
 
 @kernel

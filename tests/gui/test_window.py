@@ -57,7 +57,6 @@ def test_a_wrist_is_trained_fitted_saved_and_reopened(user, qtbot, wrist_case, t
     user.click(window.model_panel.train_button)
     assert window.viewer.choice.currentText() == "Wrist model: pose modes"
     user.click(window.case_panel.run_button, wrist_case.folder / "run.dcm")
-    assert not window.model_panel.fit_button.isEnabled()
     qtbot.mouseClick(player.view, Qt.MouseButton.LeftButton, pos=player.view.to_widget(*wrist_case.radius_at))
     assert window.document.radius_at == pytest.approx(wrist_case.radius_at, abs=1)
     user.click(window.model_panel.fit_button)

@@ -45,4 +45,4 @@ def test_one_left_scan_becomes_a_run_that_can_be_fitted(tmp_path):
     radius_at = simulate(tmp_path / "run.dcm", subject=tmp_path / "subject")
     fit = fit_wrist(load_run(Project(), tmp_path / "run.dcm"), radius_at).wrist_fit
     assert (fit.side, fit.fitted.sum()) == ("left", 39)
-    assert np.degrees(np.ptp(fit.deviations)) == pytest.approx(43, abs=4)
+    assert np.degrees(np.ptp(fit.angles[:, 1])) == pytest.approx(43, abs=4)

@@ -7,7 +7,7 @@ from carpalknee_app.geometry.transforms import compose, rotation_matrices, shift
 from carpalknee_app.xray.band import blur
 from carpalknee_app.xray.body import Body
 from carpalknee_app.xray.camera import Camera
-from carpalknee_app.xray.chain import solve_chain
+from carpalknee_app.xray.chain import Chain
 from carpalknee_app.xray.contours import outline
 from carpalknee_app.xray.projection import path_lengths, splat
 from tests.support import ball, box, lump
@@ -77,7 +77,7 @@ def test_the_chain_solver_agrees_with_a_dense_one(frames, shared):
     border = cross.reshape(frames * size, shared)
     pull = rng.normal(size=frames * size + shared)
     wanted = np.linalg.solve(np.block([[inner.reshape(frames * size, -1), border], [border.T, corner]]), pull)
-    steps, shared_step = solve_chain(
-        own, links, cross, corner, pull[: frames * size].reshape(frames, size), pull[frames * size :]
+    steps, shared_step = Chain(own, links, cross, corner).solve(
+        pull[: frames * size].reshape(frames, size, 1), pull[frames * size :, None]
     )
-    assert np.r_[steps.ravel(), shared_step] == pytest.approx(wanted)
+    assert np.r_[steps.ravel(), shared_step.ravel()] == pytest.approx(wanted)
