@@ -72,6 +72,11 @@ def without_scale(transform: Array) -> Array:
     return compose(transform[..., :3, :3] / scale_of(transform)[..., None, None], transform[..., :3, 3])
 
 
+def at_scale(poses: Array, scale: float) -> Array:
+    """The poses of the same arrangement, with every distance times `scale`."""
+    return compose(poses[..., :3, :3], scale * poses[..., :3, 3])
+
+
 def cross_matrices(vectors: Array) -> Array:
     """(..., 3, 3) matrices that multiply as `vector x` does."""
     return np.cross(np.eye(3), vectors[..., None, :])

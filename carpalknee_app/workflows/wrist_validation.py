@@ -8,7 +8,7 @@ import numpy as np
 
 from carpalknee_app.arrays import Array
 from carpalknee_app.errors import InputError
-from carpalknee_app.geometry.transforms import compose
+from carpalknee_app.geometry.transforms import at_scale
 from carpalknee_app.io.files import replacing
 from carpalknee_app.io.folders import read_cohort
 from carpalknee_app.io.project import Project
@@ -118,14 +118,8 @@ def against_ct(project: Project, subject: Path, progress: Progress = SILENT) -> 
     errors = matched_errors(fit, Wrist(scanned.shapes, scanned_limb(scanned).cycle(np.linspace(0.25, 1, 60))))
     if not len(errors):
         raise InputError(f"No fitted frame lies within the deviation of the scans in {subject}.")
-    poses, scale = (
-        fit.wrist_poses[fit.fitted],
-        size_of(model.mean_shapes) / size_of(np.array([mesh.points for mesh in fit.bones.values()])),
-    )
-    return RunAgainstCT(
-        errors,
-        model.kinematic.coefficients(to_vectors(compose(poses[..., :3, :3], scale * poses[..., :3, 3])) * POSE_WEIGHTS),
-    )
+    poses, scale = (fit.wrist_poses[fit.fitted], size_of(model.mean_shapes) / size_of(fit.shapes))
+    return RunAgainstCT(errors, model.kinematic.coefficients(to_vectors(at_scale(poses, scale)) * POSE_WEIGHTS))
 
 
 def export_pose_scores(comparisons: dict[str, RunAgainstCT], path: Path) -> None:

@@ -11,12 +11,13 @@ import numpy as np
 from scipy.linalg import block_diag
 
 from carpalknee_app.arrays import Array
-from carpalknee_app.geometry.transforms import apply
+from carpalknee_app.geometry.transforms import apply, unit
 from carpalknee_app.progress import Progress
 from carpalknee_app.threads import fan_out
-from carpalknee_app.wrist.bones import BONES, CAPITATE, RADIUS
+from carpalknee_app.wrist.bones import BONES, CAPITATE, CARPUS, FOREARM, RADIUS, size_of
 from carpalknee_app.wrist.estimate import STATE_SIZE, Estimate, Person, twists_of, without_own_depths
 from carpalknee_app.wrist.joints import SCAPHOLUNATE, Joints
+from carpalknee_app.wrist.model import POSE_WEIGHTS
 from carpalknee_app.wrist.parts import CARRIERS
 from carpalknee_app.wrist.prior import POSE_SIZE, Prior
 from carpalknee_app.xray.band import Band, Frame
@@ -25,15 +26,16 @@ from carpalknee_app.xray.image_term import Comparison, Evidence
 from carpalknee_app.xray.run import Run
 
 # Standard deviations of the forearm's shift in mm, in the camera's axes, and of its turn, in its own.
-FOREARM_TURN = np.radians([10.0, 30.0, 15.0])  # about the view that the search found
+FOREARM_TURN = np.radians([8.0, 30.0, 10.0])  # about the view that the search found
 FOREARM_STEP = np.r_[1.0, 1.0, 0.3, np.radians([0.3, 1.0, 0.5])]  # from one frame to the next
 STEP_GROWTH = 1.5  # power of the frames between in a step's variance: motion keeps its direction a while
 REPETITION = 0.35  # the share of a frame's error that every other frame makes too
-JOINTS = 1.0
+LONGEST_STEP = 3.0  # mm: past this, the image says nothing of where a bone is going
+HELD_DEPTH = 0.2  # mm
 PIN = 1e9
 # The posterior leaves out faults of the model itself. These, set on simulated runs, make its 95% intervals hold.
 INFLATION, FLOOR = 1.0, np.r_[0.1, np.radians([1.0, 1.0])]
-CUT_MARGIN = 2.5  # mm of shaft to leave out, short of where the model ends
+CUT_MARGIN = 2.0  # mm of shaft to leave out, short of where the model ends
 COARSE_PIXEL = 1.0  # mm: coarser bands use the model's whole shaft, guessed or not
 OVERSTEP = 1.3  # the image term overstates its curvature, so each step falls short by about this
 
@@ -45,15 +47,23 @@ class Engine:
         self.run, self.prior, self.progress = run, prior, progress
         self.frames = fan_out(lambda image: Frame(image, run.camera), run.frames, progress)
         self.pins: dict[int, Array] = {}  # the states of frames that must not move
-        self._joints = Joints(np.array([body.mesh.points for body in prior.bodies[: len(BONES)]]))
+        shapes = np.array([body.mesh.points for body in prior.bodies[: len(BONES)]])
+        self._joints = Joints(shapes)
+        self._shaft_ends = np.array([body.mesh.point_normals[:, 2] > 0.7 for body in prior.bodies[:2]])
+        self._shaft_ends &= shapes[FOREARM, :, 2] > shapes[FOREARM, :, 2].max(1, keepdims=True) - 6
         self._shared_precision = np.linalg.inv(prior.shared)
         self._motion_precision = np.linalg.inv(prior.motion)
         self._step_precision = block_diag(np.diag(FOREARM_STEP**-2), np.linalg.inv(prior.step))
 
     def band(self, estimate: Estimate, pixel: float, index: int) -> Band:
         poses, shapes = estimate.view.poses(estimate.states[index]), estimate.person.shapes
-        end = shapes[RADIUS, :, 2].max() if pixel > COARSE_PIXEL else self.prior.shaft_end
-        hidden = apply(poses[RADIUS], np.array([0, 0, end - CUT_MARGIN])), poses[RADIUS, :3, 2]
+        # The model's shafts end where the real ones go on. The image is hidden from the nearest edge of those ends.
+        ends = apply(poses[FOREARM], shapes[FOREARM])[self._shaft_ends]
+        if pixel <= COARSE_PIXEL:
+            ends = np.vstack([ends, apply(poses[RADIUS], np.array([0, 0, self.prior.shaft_end]))])
+        ray = unit(poses[RADIUS, :3, 3])
+        proximal = unit(poses[RADIUS, :3, 2] - ray * (ray @ poses[RADIUS, :3, 2]))
+        hidden = ends[(ends @ proximal).argmin()] - CUT_MARGIN * proximal, proximal
         points = apply(poses, shapes[:, ::10]).reshape(-1, 3)
         return Band(self.frames[estimate.frames[index]], points, pixel, estimate.view.polarity, hidden)
 
@@ -105,7 +115,7 @@ class Engine:
         """One frame's normal equations, in its state and then the shape coefficients."""
         state, bodies = estimate.states[index], estimate.person.bodies
         poses = estimate.view.poses(state)
-        comparison = Comparison(bands[index], bodies, poses[CARRIERS], len(BONES))
+        comparison = Comparison(bands[index], bodies, poses[CARRIERS], CARPUS)
         image = comparison.evidence(shapes=shapes)
         joints = self._joints.evidence(bodies[: len(BONES)], poses, self.prior.joints, shapes=shapes)
         twists = twists_of(state, poses)
@@ -113,16 +123,39 @@ class Engine:
         seen = _chained(image, without_own_depths(twists, poses)[CARRIERS], rigid)
         known = _chained(joints, twists, rigid[: len(joints.pull)])
         precision, pull, bones = seen.precision / OVERSTEP, seen.pull, slice(len(known.pull))
-        precision[bones, bones] += JOINTS * known.precision
-        pull[bones] += JOINTS * known.pull
+        precision[bones, bones] += known.precision
+        pull[bones] += known.pull
         return Evidence(precision, pull), comparison.correlation
+
+    @property
+    def scale_doubt(self) -> float:
+        """The share by which every length may be wrong, since one view cannot tell size from distance."""
+        by_distance, by_size = self.run.depth_doubt / self.run.depth, self.prior.size_doubt
+        return by_distance * by_size / float(np.hypot(by_distance, by_size))
+
+    def true_scale(self, estimate: Estimate) -> float:
+        """The factor, about the source, between an estimate and the likeliest wrist that casts its shadow.
+
+        That lies between the file's distance and the one at which the wrist is of the usual size. The image says
+        nothing of this, so the engine holds the distance still, or the model's faults would pose as evidence.
+        """
+        if not self.prior.size_doubt:
+            return 1.0
+        by_distance = self.run.depth / np.median(estimate.states[:, 2])
+        by_size = self.prior.size / size_of(estimate.person.shapes)
+        return float(by_distance * (by_size / by_distance) ** ((self.scale_doubt / self.prior.size_doubt) ** 2))
 
     def _stepped(
         self, estimate: Estimate, found: Sequence[Evidence], size: int, after: tuple[int, Array] | None
     ) -> Estimate:
         chain, pulls, shared_pull = self._system(estimate, found, size, after)
         changes, shared_change = chain.solve(pulls[..., None], shared_pull[:, None])
-        person = estimate.person
+        person, bones = estimate.person, sum(body.mode_count for body in self.prior.bodies[: len(BONES)])
+        reach = max(
+            np.abs(changes[:, 6:, 0] * POSE_WEIGHTS[6:]).max(),
+            np.abs(shared_change[POSE_SIZE : POSE_SIZE + bones]).max(initial=0),
+        )
+        changes, shared_change = (each * min(LONGEST_STEP / (reach + 1e-9), 1) for each in (changes, shared_change))
         if size:
             person = Person(self.prior, person.shared + np.pad(shared_change[:, 0], (0, len(person.shared) - size)))
         return replace(estimate, person=person, states=estimate.states + changes[..., 0])
@@ -153,9 +186,12 @@ class Engine:
             shared_pull[:POSE_SIZE] += departures.sum(0)
 
         # The forearm lies where it lies for the whole run, so the frames share one guess between them.
-        forearm = np.r_[0, 0, self.run.depth_doubt**-2, FOREARM_TURN**-2] * repeats / count
+        depth, doubt = self.run.depth, self.run.depth_doubt
+        if size and self.prior.size_doubt:
+            depth, doubt = states[:, 2].mean(), HELD_DEPTH
+        forearm = np.r_[0, 0, doubt**-2, FOREARM_TURN**-2] * repeats / count
         own[:, :6, :6] += np.diag(forearm)
-        pulls[:, :6] -= forearm * (states[:, :6] - [0, 0, self.run.depth, 0, 0, 0])
+        pulls[:, :6] -= forearm * (states[:, :6] - [0, 0, depth, 0, 0, 0])
 
         links = self._step_precision / np.diff(estimate.frames)[:, None, None] ** STEP_GROWTH
         tensions = (links @ np.diff(states, axis=0)[..., None])[..., 0]

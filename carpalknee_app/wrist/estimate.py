@@ -7,12 +7,15 @@ import numpy as np
 
 from carpalknee_app.arrays import Array
 from carpalknee_app.geometry.transforms import compose, cross_matrices, invert, turn_per_change, unit
-from carpalknee_app.wrist.bones import BONES, CARPALS, RADIUS
+from carpalknee_app.wrist.bones import BONES, RADIUS, size_of
 from carpalknee_app.wrist.kinematics import to_poses, to_vectors
 from carpalknee_app.wrist.prior import POSE_SIZE, Prior
 from carpalknee_app.xray.body import Body
 
 STATE_SIZE = 6 + POSE_SIZE
+# Fits to other body parts and to noise stay under these. From the side the bones pile up, and can mimic far more.
+LEAST_FRONTAL, LEAST_LATERAL = 0.49, 0.68
+SIZE_LIMITS = (0.65, 1.4)  # of the model's: from a child's wrist to the largest
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +47,10 @@ class View:
     rotation: Array
     polarity: int
 
+    @property
+    def least_correlation(self) -> float:
+        return LEAST_LATERAL if abs(self.rotation[2, 0]) > 0.7 else LEAST_FRONTAL
+
     def poses(self, states: Array) -> Array:
         """(..., 10, 4, 4) `camera_from_bone` of (..., 60) states.
 
@@ -70,6 +77,14 @@ class Estimate:
     states: Array  # (F, 60)
     correlations: Array  # (F,): of image and projection, before the last step
 
+    @property
+    def margins(self) -> Array:
+        """(F,): by how much each frame's correlation shows a wrist. It is negative where it does not."""
+        size = size_of(self.person.shapes) / self.person.prior.size
+        return (
+            self.correlations if SIZE_LIMITS[0] < size < SIZE_LIMITS[1] else 0 * self.correlations
+        ) - self.view.least_correlation
+
     def only(self, indices: Array) -> "Estimate":
         return replace(
             self, frames=self.frames[indices], states=self.states[indices], correlations=self.correlations[indices]
@@ -77,14 +92,14 @@ class Estimate:
 
 
 def without_own_depths(twists: Array, poses: Array) -> Array:
-    """The twists as the image term should see them, with each bone's depth tied to the carpus's.
+    """The twists as the image term should see them, with each bone's depth tied to the radius's.
 
     A bone that looks 1% too large would otherwise be put 8 mm nearer than its neighbours.
     """
     rays = np.einsum("bij,bi->bj", poses[:, :3, :3], unit(poses[:, :3, 3]))
     depths = np.einsum("bi,bis->bs", rays, twists[:, :3])
     tied = twists.copy()
-    tied[:, :3] -= rays[..., None] * (depths - depths[CARPALS].mean(0))[:, None]
+    tied[:, :3] -= rays[..., None] * (depths - depths[RADIUS])[:, None]
     return tied
 
 

@@ -42,6 +42,10 @@ class WristFit:
         return self.own_bones or self.bones
 
     @property
+    def shapes(self) -> Array:
+        return np.array([mesh.points for mesh in self.bones.values()])
+
+    @property
     def wrist_poses(self) -> Array:
         """(F, 10, 4, 4) `wrist_from_bone`, as a right wrist."""
         mirror = mirror_if_left(self.side)

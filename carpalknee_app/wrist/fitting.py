@@ -8,7 +8,7 @@ import numpy as np
 from carpalknee_app.arrays import Array
 from carpalknee_app.errors import InputError
 from carpalknee_app.geometry.mesh import Mesh
-from carpalknee_app.geometry.transforms import Side, apply, compose, invert, mirror_if_left
+from carpalknee_app.geometry.transforms import Side, apply, at_scale, invert, mirror_if_left
 from carpalknee_app.progress import SILENT, Progress
 from carpalknee_app.stats.gaussian import GaussianModel
 from carpalknee_app.threads import single_threaded_blas
@@ -35,8 +35,7 @@ from carpalknee_app.wrist.registration import RegisteredSubject, register_subjec
 from carpalknee_app.wrist.tracking import FINE, FINEST, LOST, find, key_frames, retrack, track
 from carpalknee_app.xray.run import Run
 
-# Fits to other body parts and to noise stay under this, and a wrist at a low dose gives 0.5.
-LEAST_CORRELATION = 0.42
+SLACK = 0.05  # of correlation
 LEAST_IN_VIEW = 0.9  # of the scaphoid and the lunate
 
 
@@ -110,7 +109,7 @@ def fit_run(
     with single_threaded_blas():
         engine = case.engine(progress)
         first = find(engine, click)
-        _refuse_unless(first.correlations[0] >= LEAST_CORRELATION)
+        _refuse_unless(first.margins[0] > -SLACK)
         fit = (
             _by_paper(case, engine, first, local_scale)
             if method == "paper"
@@ -124,9 +123,12 @@ def refit(case: Case, fit: WristFit, progress: Progress = SILENT) -> WristFit:
     """Track again from the pinned frames, which stay as the user left them."""
     with single_threaded_blas():
         engine = case.engine(progress)
-        states = fit.view.states(case.mirror @ fit.poses @ case.mirror)
+        person = Person(case.prior, fit.shared)
+        states = fit.view.states(
+            at_scale(case.mirror @ fit.poses @ case.mirror, size_of(person.shapes) / size_of(fit.shapes))
+        )
         engine.pins = {frame: states[frame] for frame in np.flatnonzero(fit.pinned).tolist()}
-        estimate = Estimate(fit.view, Person(case.prior, fit.shared), np.arange(len(states)), states, fit.correlations)
+        estimate = Estimate(fit.view, person, np.arange(len(states)), states, fit.correlations)
         starts = [engine.refine(estimate.only(np.array([frame])), [FINE], 1) for frame in engine.pins]
         refitted = _result(case, engine, retrack(engine, starts, case.preview))
     _refuse_unless(refitted.fitted.any())
@@ -142,22 +144,24 @@ def _refuse_unless(matched: bool | np.bool_) -> None:
 
 
 def _result(case: Case, engine: Engine, estimate: Estimate) -> WristFit:
-    shapes, poses = estimate.person.shapes, estimate.view.poses(estimate.states)
+    scale = engine.true_scale(estimate)
+    shapes, poses = scale * estimate.person.shapes, at_scale(estimate.view.poses(estimate.states), scale)
     correlations = estimate.correlations
     in_view = [
         frame.share_shown(apply(pose[[SCAPHOID, LUNATE]], shapes[[SCAPHOID, LUNATE], ::10]))
         for frame, pose in zip(engine.frames, poses, strict=True)
     ]
-    fitted = (correlations >= max(LEAST_CORRELATION, LOST * np.percentile(correlations, 90))) & (
-        np.array(in_view) >= LEAST_IN_VIEW
-    )
+    # Noise moves single frames, so the run as a whole must pass, and each frame come near it.
+    usual = np.percentile(correlations, 90)
+    matched = (usual >= estimate.view.least_correlation) & (estimate.margins > -SLACK) & (correlations >= LOST * usual)
+    fitted = matched & (np.array(in_view) >= LEAST_IN_VIEW)
     keys = key_frames(estimate)
     deviations = [np.interp(estimate.frames, keys.frames, each) for each in engine.deviations(keys, FINEST).T]
     own_bones = None
     if case.own_bones and case.patient:
         placed = zip(BONES, case.mirror @ case.patient.bones_from_scan, strict=True)
         own_bones = {name: case.own_bones.meshes[name].moved(pose) for name, pose in placed}
-    return WristFit(
+    fit = WristFit(
         method="default",
         side=case.side,
         radius_at=None,
@@ -172,6 +176,8 @@ def _result(case: Case, engine: Engine, estimate: Estimate) -> WristFit:
         view=estimate.view,
         shared=estimate.person.shared,
     )
+    by_scale = np.outer(np.nan_to_num(fit.gaps), [engine.scale_doubt, 0, 0])
+    return replace(fit, deviations=np.hypot(fit.deviations, by_scale))
 
 
 def _by_paper(case: Case, engine: Engine, first: Estimate, local_scale: bool) -> WristFit:
@@ -207,7 +213,7 @@ def _reliability(model: WristModel, shapes: Array, poses: Array) -> Array:
     """Eq. 12 is in mm squared, yet the paper compares it with a voxel. So this is its root."""
     scale = size_of(shapes) / size_of(model.mean_shapes)
     in_wrist = invert(poses[:, [RADIUS]]) @ poses
-    vectors = to_vectors(compose(in_wrist[..., :3, :3], in_wrist[..., :3, 3] / scale))
+    vectors = to_vectors(at_scale(in_wrist, 1 / scale))
     kinematic = to_poses(model.kinematic.project(vectors * POSE_WEIGHTS) / POSE_WEIGHTS)
     kinematic[..., :3, 3] *= scale
     return np.sqrt((apply((in_wrist - kinematic)[:, CARPALS], shapes[CARPALS, ::10]) ** 2).sum(-1).mean((1, 2)))

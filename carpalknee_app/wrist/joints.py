@@ -31,10 +31,9 @@ PAIRS = np.array(CLOSED + FREE)
 SCAPHOLUNATE = len(CLOSED)
 
 # In mm. Bones segmented from CT overlap a little, so even touching is only unlikely.
-WIDTH_SCATTER, SEATING_SCATTER = 1.0, 0.2
+WIDTH_SCATTER = 3.0
 TOUCHING, OVERLAP_SCATTER = 0.2, 0.4
 SOFTNESS = 0.3  # a joint's width is the mean over its points within about this of the narrowest
-FACET = 1.0  # the same, for the whole facet
 CELL, REACH = 1.5, 6.0
 
 
@@ -52,9 +51,7 @@ class Joints:
                 *ndimage.distance_transform_edt(nearest < 0, return_distances=False, return_indices=True)
             ]
 
-    def widths(
-        self, bodies: Sequence[Body], poses: Array, *, shapes: bool = False, softness: float = SOFTNESS
-    ) -> tuple[Array, Array]:
+    def widths(self, bodies: Sequence[Body], poses: Array, *, shapes: bool = False) -> tuple[Array, Array]:
         """The width of each of `PAIRS`, and its derivatives by the same parameters as the image term's."""
         size = 6 + (bodies[0].mode_count if shapes else 0)
         jacobian, widths = np.zeros((len(PAIRS), len(bodies), size)), np.zeros(len(PAIRS))
@@ -64,34 +61,25 @@ class Joints:
             first, second = bodies[one], bodies[other]
             widths[pair] = _width(
                 first.mesh.points, first.modes, second.mesh.points, second.mesh.point_normals, second.modes,
-                other_from_one, self._nearest[other], self._corners[other], softness,
+                other_from_one, self._nearest[other], self._corners[other],
                 jacobian[pair, one], jacobian[pair, other],
             )  # fmt: skip
         return widths, jacobian.reshape(len(PAIRS), -1)
 
-    def spaces(self, bodies: Sequence[Body], poses: Array, *, shapes: bool = False) -> tuple[Array, Array]:
-        """The widths of `PAIRS`, then how much wider each is over its whole facet; and the derivatives of those.
-
-        The second is least when a ball sits squarely in its socket, which tells depth where the image cannot.
-        """
-        narrow, wide = (self.widths(bodies, poses, shapes=shapes, softness=each) for each in (SOFTNESS, FACET))
-        return np.r_[narrow[0], wide[0] - narrow[0]], np.vstack([narrow[1], wide[1] - narrow[1]])
-
     def evidence(self, bodies: Sequence[Body], poses: Array, usual: Array, *, shapes: bool) -> Evidence:
-        """`usual` is the `spaces` of a sound wrist."""
-        spaces, rows = self.spaces(bodies, poses, shapes=shapes)
-        scatters = np.repeat([WIDTH_SCATTER, SEATING_SCATTER], len(PAIRS))
-        closed = np.tile(np.arange(len(PAIRS)) < len(CLOSED), 2) / (scatters**2 + (spaces - usual) ** 2 / 4)
+        """`usual` is the widths in a sound wrist."""
+        widths, rows = self.widths(bodies, poses, shapes=shapes)
+        closed = (np.arange(len(PAIRS)) < len(CLOSED)) / (WIDTH_SCATTER**2 + (widths - usual) ** 2 / 4)
         least = np.minimum(usual, TOUCHING)
-        overlapping = (np.arange(len(spaces)) < len(PAIRS)) * (spaces < least) / OVERLAP_SCATTER**2
-        pulls = closed * (usual - spaces) + overlapping * (least - spaces)
+        overlapping = (widths < least) / OVERLAP_SCATTER**2
+        pulls = closed * (usual - widths) + overlapping * (least - widths)
         return Evidence(rows.T * (closed + overlapping) @ rows, pulls @ rows)
 
 
 @kernel
 def _width(
     points: Array, modes: Array, other_points: Array, other_normals: Array, other_modes: Array,
-    pose: Array, nearest: Array, corner: Array, softness: float, slopes: Array, other_slopes: Array,
+    pose: Array, nearest: Array, corner: Array, slopes: Array, other_slopes: Array,
 ) -> float:  # fmt: skip
     """A joint's width. Its derivatives by each bone's parameters are written into the two `slopes`."""
     widths, partners = np.full(len(points), np.inf), np.zeros(len(points), np.int64)
@@ -115,9 +103,9 @@ def _width(
             widths[point], least = height, min(least, height)
     total, width = 0.0, 0.0
     for point in range(0, len(points), 2):
-        if not widths[point] < least + 4 * softness:
+        if not widths[point] < least + 4 * SOFTNESS:
             continue
-        share, partner = np.exp((least - widths[point]) / softness), partners[point]
+        share, partner = np.exp((least - widths[point]) / SOFTNESS), partners[point]
         total, width = total + share, width + share * widths[point]
         for axis in range(3):
             normal[axis] = 0.0
@@ -142,5 +130,5 @@ def _width(
     return width / total
 
 
-def joint_spaces(wrist: bones.Wrist) -> Array:
-    return Joints(wrist.shapes).spaces([Body.rigid(bones.bone_mesh(shape)) for shape in wrist.shapes], wrist.poses)[0]
+def joint_widths(wrist: bones.Wrist) -> Array:
+    return Joints(wrist.shapes).widths([Body.rigid(bones.bone_mesh(shape)) for shape in wrist.shapes], wrist.poses)[0]

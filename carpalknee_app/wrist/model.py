@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from carpalknee_app.arrays import Array
-from carpalknee_app.geometry.transforms import compose
+from carpalknee_app.geometry.transforms import at_scale
 from carpalknee_app.progress import SILENT, Progress
 from carpalknee_app.stats.gaussian import GaussianModel
 from carpalknee_app.threads import fan_out
@@ -94,9 +94,7 @@ class TrainingWrist:
 
     def scaled(self, size: float) -> "TrainingWrist":
         scale = size / size_of(self.shapes)
-        return replace(
-            self, shapes=scale * self.shapes, poses=compose(self.poses[..., :3, :3], scale * self.poses[..., :3, 3])
-        )
+        return replace(self, shapes=scale * self.shapes, poses=at_scale(self.poses, scale))
 
 
 def train_model(cohort: Sequence[Subject], template: Wrist, progress: Progress = SILENT) -> WristModel:

@@ -26,8 +26,9 @@ from carpalknee_app.wrist.bones import (
     ULNA,
     Template,
     Wrist,
+    size_of,
 )
-from carpalknee_app.wrist.joints import joint_spaces
+from carpalknee_app.wrist.joints import joint_widths
 from carpalknee_app.wrist.kinematics import move, to_neutral, to_poses, to_vectors
 from carpalknee_app.wrist.model import WristModel
 from carpalknee_app.wrist.parts import deformable_bone, known_bone, metacarpal_bases
@@ -41,7 +42,7 @@ MOST_SHAPE_MODES = 24  # each bone's basis has room for these beside its own def
 # Standard deviations, in mm and degrees.
 SIZE = 0.08  # of the whole wrist, as a share
 MOTION = (20.0, 20.0, 3.0)  # flexion, deviation and forearm rotation within a run
-PARTING = 2.0  # of the scaphoid, and of the lunate, in a dissociation
+PARTING = 2 * np.array([0.92, -0.33, -0.12])  # of each of the two bones in a dissociation, across their joint
 FOREARM_ROTATION = 20.0  # between runs
 
 
@@ -54,7 +55,7 @@ class Scatter:
 
 
 BETWEEN_PEOPLE = Scatter(bone=(0.9, 5.0), row=(1.2, 6.0))
-BETWEEN_POSES = Scatter(bone=(0.4, 2.0), row=(0.6, 3.0))
+BETWEEN_POSES = Scatter(bone=(0.3, 2.0), row=(0.45, 3.0))
 BETWEEN_FRAMES = Scatter(bone=(0.08, 0.4), row=(0.1, 0.5))
 SHARE_PER_FRAME = 0.2  # of the whole motion
 LOOSENESS = {PISIFORM: 2.0, ULNA: 1.3}  # the pisiform rides in a tendon, and the ulna's length varies
@@ -71,7 +72,11 @@ class Prior:
     step: Array  # (54, 54) covariance of its change from one frame to the next
     shaft_end: float  # the radius's z up to which its shape is known, or can be fitted
     size_doubt: float  # as a share
-    joints: Array  # the usual spaces: the patient's own, or the template's
+    joints: Array  # the usual widths: the patient's own, or the template's
+
+    @property
+    def size(self) -> float:
+        return size_of(np.array([body.mesh.points for body in self.bodies[: len(BONES)]]))
 
 
 def population_prior(model: WristModel, template: Template) -> Prior:
@@ -92,7 +97,7 @@ def population_prior(model: WristModel, template: Template) -> Prior:
     shared = factors.T @ factors + block_diag(between, *(part.covariance for part in parts))
     shaft_end = float(shapes[RADIUS, :, 2].max())
     return Prior(
-        [part.body for part in parts], pose, shared, *_motion(model, pose), shaft_end, SIZE, joint_spaces(template)
+        [part.body for part in parts], pose, shared, *_motion(model, pose), shaft_end, SIZE, joint_widths(template)
     )
 
 
@@ -110,7 +115,7 @@ def patient_prior(model: WristModel, template: Template, patient: RegisteredSubj
         *_motion(model, pose),
         float(patient.shaft_ends[0]),
         0.0,
-        joint_spaces(Wrist(patient.shapes, patient.poses[0])),
+        joint_widths(Wrist(patient.shapes, patient.poses[0])),
     )
 
 
@@ -168,8 +173,8 @@ def _forearm_rotation() -> Array:
 
 def _dissociation() -> Array:
     """With its ligament torn the scaphoid parts from the lunate, and flexes while the lunate extends."""
-    parting = _single_mode({SCAPHOID: (-PARTING, 0, 0, 0, 0, 0)})
-    parting += _single_mode(dict.fromkeys((LUNATE, TRIQUETRUM, PISIFORM), (PARTING, 0, 0, 0, 0, 0)))
+    parting = _single_mode({SCAPHOID: (*-PARTING, 0, 0, 0)})
+    parting += _single_mode(dict.fromkeys((LUNATE, TRIQUETRUM, PISIFORM), (*PARTING, 0, 0, 0)))
     return parting + _single_mode(
         {SCAPHOID: (0, 0, 0, -8, 0, 0), LUNATE: (0, 0, 0, 8, 0, 0), TRIQUETRUM: (0, 0, 0, 4, 0, 0)}
     )

@@ -9,7 +9,7 @@ from scipy import fft, ndimage
 from carpalknee_app.arrays import Array
 from carpalknee_app.geometry.transforms import apply, compose, rotation_matrices
 from carpalknee_app.threads import fan_out
-from carpalknee_app.wrist.bones import BONES, RADIUS
+from carpalknee_app.wrist.bones import CARPUS, RADIUS
 from carpalknee_app.wrist.engine import CUT_MARGIN, Engine
 from carpalknee_app.wrist.estimate import Estimate, Person, View
 from carpalknee_app.wrist.kinematics import move, to_vectors
@@ -23,6 +23,8 @@ REACH = 72.0  # mm round the radius's end that can hold part of the wrist
 WIDEST_FIELD = 260.0  # mm from the middle of the image: past the corner of the largest detector
 CLICK_DOUBT = 18.0  # mm from the click to the middle of the radius's end
 ZOOM_STEP = 0.09
+ZOOM_COST = 0.05  # the share of its score that a place loses at one standard deviation of apparent size
+STARTS_PER_PLACE = 3
 ROTATIONS = np.radians(np.arange(0, 360, 10))
 # `camera_from_wrist` with the fingers up, as the beam enters the back of the wrist, the palm, or either side.
 FROM_BACK, FROM_PALM, FROM_THUMB, FROM_ULNA = (
@@ -43,8 +45,8 @@ class Trials:
     kept: int
 
 
-FRONTAL = Trials([FROM_BACK, FROM_PALM], DEVIATIONS, ROTATIONS, 10)
-LATERAL = Trials([FROM_THUMB, FROM_ULNA], FLEXIONS, ROTATIONS, 4)
+FRONTAL = Trials([FROM_BACK, FROM_PALM], DEVIATIONS, ROTATIONS, 12)
+LATERAL = Trials([FROM_THUMB, FROM_ULNA], FLEXIONS, ROTATIONS, 6)
 
 
 def near_view(view: View) -> Trials:
@@ -69,7 +71,8 @@ def find_wrist(engine: Engine, person: Person, frame: int, click: Array | None, 
     kinds = list(product(trials.facings, move(with_radius(person.pose), trials.angles)))
     spectra = fft.rfft2(np.array([_template(run.depth, person, facing, pose, size) for facing, pose in kinds])).conj()
     # The wrist's size and its distance are both in doubt, and either changes how large it looks.
-    steps = round(1.6 * np.hypot(run.depth_doubt / run.depth, person.prior.size_doubt) / ZOOM_STEP)
+    doubt = np.hypot(run.depth_doubt / run.depth, person.prior.size_doubt)
+    steps = round(1.6 * doubt / ZOOM_STEP)
 
     def peaks(trial: tuple[float, float]) -> list[tuple[float, Estimate]]:
         angle, zoom = trial
@@ -82,12 +85,29 @@ def find_wrist(engine: Engine, person: Person, frame: int, click: Array | None, 
             best = near[np.abs(score[near]).argmax()]
             state = np.r_[grid.camera.point_at(pixels[:, best], run.depth / zoom), 0, 0, 0, to_vectors(pose)[6:]]
             view = View(spin @ facing, int(np.sign(score[best])) or 1)
-            found.append((abs(score[best]), Estimate(view, person, np.array([frame]), state[None], np.zeros(1))))
+            found.append(
+                (
+                    abs(score[best]) * np.exp(-ZOOM_COST * (np.log(zoom) / doubt) ** 2),
+                    Estimate(view, person, np.array([frame]), state[None], np.zeros(1)),
+                )
+            )
         return found
 
     found = fan_out(peaks, product(trials.rotations, np.exp(ZOOM_STEP * np.arange(-steps, steps + 1))), engine.progress)
     ranked = sorted((peak for some in found for peak in some), key=lambda peak: -peak[0])
-    return [estimate for _, estimate in ranked[: trials.kept]]
+    kept: list[Estimate] = []
+    for _, estimate in ranked:
+        pixel = run.camera.project(estimate.states[0, :3])
+        apart = [
+            np.abs(run.camera.project(each.states[0, :3]) - pixel).max() * run.depth / run.camera.focal[0]
+            for each in kept
+        ]
+        # With no click, one strong false place must not take every start.
+        if click is not None or np.sum(np.less(apart, CLICK_DOUBT)) < STARTS_PER_PLACE:
+            kept.append(estimate)
+        if len(kept) == trials.kept:
+            break
+    return kept
 
 
 def _template(depth: float, person: Person, facing: Array, pose: Array, size: int) -> Array:
@@ -97,6 +117,6 @@ def _template(depth: float, person: Person, facing: Array, pose: Array, size: in
     grid = Grid(
         Camera(np.full(2, depth / PIXEL), np.full(2, side / 2)), PIXEL, np.ones((side, side), np.float32), hidden
     )
-    detail, weights = grid.projected(person.bodies, poses[CARRIERS], len(BONES))
+    detail, weights, _ = grid.projected(person.bodies, poses[CARRIERS], CARPUS)
     template = weights * detail / contrast(detail, weights)
     return np.roll(np.pad(template / np.linalg.norm(template), (0, size - side)), -side // 2, (0, 1))

@@ -2,13 +2,12 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from itertools import pairwise
+from itertools import pairwise, product
 
 import numpy as np
 
 from carpalknee_app.arrays import Array
 from carpalknee_app.threads import fan_out
-from carpalknee_app.wrist.bones import DISTAL_ROW
 from carpalknee_app.wrist.engine import Engine
 from carpalknee_app.wrist.estimate import Estimate, Person
 from carpalknee_app.wrist.search import FRONTAL, LATERAL, find_wrist, near_view
@@ -16,10 +15,9 @@ from carpalknee_app.wrist.search import FRONTAL, LATERAL, find_wrist, near_view
 # The bands' pixels in mm. Each passes detail from about one pixel to three.
 COARSE, MEDIUM, FINE, FINEST = 1.7, 1.1, 0.7, 0.45
 KEY_FRAMES = 10  # spread over the motion, these give the shape
-CONVINCING = 0.55  # a correlation at which no other frame need be searched
+CONVINCING = 0.05  # a margin at which the search can stop
 LOST = 0.7  # of the run's usual correlation
 SEARCH_EVERY = 3  # lost frames
-JOINT_WIDTH = 2.5  # mm: a row that starts this far out can lock on the wrong side of a joint
 
 Preview = Callable[[Estimate], object]
 
@@ -29,25 +27,39 @@ def find(engine: Engine, click: Array | None) -> Estimate:
     engine.progress.report("Finding the wrist")
     person, count = Person(engine.prior, np.zeros(len(engine.prior.shared))), len(engine.frames)
     found = []
-    for frame in dict.fromkeys([0] if click is not None else [0, count // 2, count // 4, 3 * count // 4]):
-        starts = [start for trials in (FRONTAL, LATERAL) for start in find_wrist(engine, person, frame, click, trials)]
-        starts = _best(engine, starts, 3, lambda start: engine.refine(start, [COARSE, MEDIUM], 3))
-        starts += [_with_distal_row_moved(starts[0], way * JOINT_WIDTH) for way in (1, 2, -1)]
-        found += _best(
-            engine, starts, 1, lambda start: engine.refine(start, [MEDIUM, FINE], 4, offset=True, shapes=True)
-        )
-        if found[-1].correlations[0] > CONVINCING:
+    frames = dict.fromkeys([0] if click is not None else [0, count // 2, count // 4, 3 * count // 4])
+    for frame, trials in product(frames, (FRONTAL, LATERAL)):
+        found.append(_best_of(engine, find_wrist(engine, person, frame, click, trials)))
+        if found[-1].margins[0] > CONVINCING:
             break
-    return max(found, key=lambda each: each.correlations[0])
+    return max(found, key=lambda each: each.margins[0])
+
+
+def _best_of(engine: Engine, starts: list[Estimate]) -> Estimate:
+    """In coarse bands a finger's joints can pass for a carpus, so the finest decides."""
+    starts = _best(engine, starts, len(starts) // 3, lambda start: engine.refine(start, [COARSE, MEDIUM], 3))
+    starts = _best(
+        engine, starts, len(starts), lambda start: engine.refine(start, [COARSE, MEDIUM], 2, offset=True, shapes=True)
+    )
+    found: list[Estimate] = []
+    while starts and not any(each.margins[0] > CONVINCING for each in found):
+        found += _best(
+            engine,
+            starts[:2],
+            2,
+            lambda start: engine.refine(start, [MEDIUM, FINE, FINEST], 2, offset=True, shapes=True),
+        )
+        starts = starts[2:]
+    return max(found, key=lambda each: each.margins[0])
 
 
 def track(engine: Engine, first: Estimate, preview: Preview) -> Estimate:
     """Fit every frame, from one that is fitted already."""
     if len(engine.frames) == 1:
-        return engine.refine(first, [MEDIUM, FINE, FINEST], 6, offset=True, shapes=True)
+        return engine.refine(first, [FINE, FINEST], 5, offset=True, shapes=True)
     estimate = _followed(engine, [first], "Following the bones", preview)
     engine.progress.report("Fitting the shape")
-    keys = engine.refine(key_frames(estimate), [MEDIUM, FINE], 5, offset=True, shapes=True)
+    keys = engine.refine(key_frames(estimate), [COARSE, MEDIUM, FINE], 3, offset=True, shapes=True)
     return retrack(engine, [keys.only(np.array([keys.correlations.argmax()]))], preview)
 
 
@@ -77,12 +89,6 @@ def _held(estimate: Estimate) -> Array:
 
 def _best(engine: Engine, starts: list[Estimate], count: int, refine: Callable[[Estimate], Estimate]) -> list[Estimate]:
     return sorted(fan_out(refine, starts, engine.progress), key=lambda each: -each.correlations[0])[:count]
-
-
-def _with_distal_row_moved(estimate: Estimate, proximally: float) -> Estimate:
-    states = estimate.states.copy()
-    states[:, 6 * np.array(DISTAL_ROW) + 2] += proximally
-    return replace(estimate, states=states)
 
 
 def _followed(engine: Engine, starts: Sequence[Estimate], step: str, preview: Preview) -> Estimate:

@@ -26,11 +26,7 @@ class FitErrors:
 
 def fit_errors(fit: WristFit, shapes: Array, poses: Array) -> FitErrors:
     """Against a right wrist's true (10, 1002, 3) shapes and (F, 10, 4, 4) poses. The depth error is left in."""
-    own_shapes, own_poses, poses = (
-        np.array([mesh.points for mesh in fit.bones.values()]),
-        fit.poses[fit.fitted],
-        poses[fit.fitted],
-    )
+    own_shapes, own_poses, poses = (fit.shapes, fit.poses[fit.fitted], poses[fit.fitted])
     got, wanted = apply(own_poses, own_shapes), apply(poses, shapes)
     misses = np.abs(got - wanted)[:, CARPALS][..., [0, 2, 1]]
     vertices = np.concatenate([np.linalg.norm(misses, axis=-1, keepdims=True), misses], axis=-1).mean((0, 2))
@@ -73,7 +69,7 @@ def matched_errors(fit: WristFit, scanned: Wrist) -> Array:
     frames outside its range are left out. The paper matches poses by its second pose mode, which is deviation only
     in its own cohort.
     """
-    shapes = np.array([mesh.points for mesh in fit.bones.values()])
+    shapes = fit.shapes
     got = point_distances(apply(fit.poses, shapes)) * size_of(scanned.shapes) / size_of(shapes)
     deviations = wrist_angles(scanned.poses)[:, 1]
     order = np.argsort(deviations)

@@ -106,22 +106,26 @@ class Grid:
         shown = np.multiply(images, self.shown[patch], order="C")
         return self._fine_gain[patch] * blur(shown, FINE) - self._coarse_gain[patch] * blur(shown, COARSE)
 
-    def projected(self, bodies: Sequence[Body], poses: Array, wanted: int) -> tuple[Array, Array]:
-        """The band of the bodies' projection, and a weight for each pixel.
+    def projected(self, bodies: Sequence[Body], poses: Array, wanted: range) -> tuple[Array, Array, Array]:
+        """The band of the bodies' projection, a weight for each pixel, and the shadow of the `wanted` bodies.
 
-        Only the first `wanted` bodies and their margins count. The rest are there to explain their surroundings.
+        Only those bodies, the ones before them, and their margins have weight. The rest explain their surroundings.
         """
         (rows, columns), factor = self.shape, int(np.ceil(self.pixel / COARSEST_RASTER))
         raster = np.zeros((rows * factor, columns * factor))
         camera = self.camera.resampled(np.full(2, (1 / factor - 1) / 2), 1 / factor)
+        drawn = []
         for index, (body, pose) in enumerate(zip(bodies, poses, strict=True)):
+            if index == wanted.start:
+                drawn.append(raster[factor // 2 :: factor, factor // 2 :: factor].copy())
             body.draw(raster, pose, camera)
-            if index == wanted - 1:
-                shadow = raster[factor // 2 :: factor, factor // 2 :: factor] > 0.3
+            if index == wanted[-1]:
+                drawn.append(raster[factor // 2 :: factor, factor // 2 :: factor].copy())
         projection = raster.astype(np.float32)
         if factor > 1:
             projection = _reducer(rows, factor) @ projection @ _reducer(columns, factor).T
-        return self.filtered(projection), self.shown * np.minimum(4 * blur(shadow.astype(np.float32), MARGIN), 1)
+        near = np.minimum(4 * blur((drawn[1] > 0.3).astype(np.float32), MARGIN), 1)
+        return self.filtered(projection), self.shown * near, drawn[1] - drawn[0] > 1
 
 
 class Band:

@@ -64,7 +64,8 @@ class Body:
     @cached_property
     def gains(self) -> Array:
         """(S, 6 + K + J): the same, with the modes."""
-        speeds = np.vstack([np.einsum("knd,nd->kn", self.modes, self.mesh.point_normals), -self.cortex_modes])
+        free = (self.cortex > THINNEST) & (self.cortex < THICKEST)
+        speeds = np.vstack([np.einsum("knd,nd->kn", self.modes, self.mesh.point_normals), -self.cortex_modes * free])
         speeds = np.ascontiguousarray(speeds.T / 3, np.float32)
         of_faces = sum(speeds[corner] for corner in self.mesh.triangles.T)
         outer, inner = ((density * mesh.areas[:, None]).astype(np.float32) * of_faces for mesh, density in self.layers)

@@ -27,30 +27,38 @@ class Evidence:
 
 
 class Comparison:
-    """Bodies at (B, 4, 4) poses in the camera's frame, against one band round the first `wanted` of them."""
+    """Bodies at (B, 4, 4) poses in the camera's frame, against one band.
 
-    def __init__(self, band: Band, bodies: Sequence[Body], poses: Array, wanted: int) -> None:
+    `correlation` is taken within the shadow of the `wanted` bodies. An outline alone can be laid on almost anything.
+    """
+
+    def __init__(self, band: Band, bodies: Sequence[Body], poses: Array, wanted: range) -> None:
         self._grid, self._bodies, self._poses = band.grid, bodies, poses
-        projection, self._weights = band.grid.projected(bodies, poses, wanted)
+        projection, self._weights, shadow = band.grid.projected(bodies, poses, wanted)
         details = np.stack([band.detail, projection])
         self._contrasts = contrast(details, self._weights)
         self.seen, self.expected = details / self._contrasts
 
-        products = [
-            float((self._weights * a * b).sum())
-            for a, b in ((self.seen, self.expected), (self.seen, self.seen), (self.expected, self.expected))
-        ]
-        self.correlation = products[0] / np.sqrt(products[1] * products[2] + 1e-12)
+        # A sliver at the edge of the view can match by chance, so what is out of view counts against it.
+        in_view = shadow * band.grid.shown
+        self.correlation = self._correlation(in_view) * min(float(in_view.sum() / (0.8 * shadow.sum() + 1)), 1)
+
+    def _correlation(self, weights: Array) -> float:
+        seen, expected = weights * self.seen, weights * self.expected
+        energy = np.vdot(seen, self.seen) * np.vdot(expected, self.expected)
+        return float(np.vdot(seen, self.expected) / np.sqrt(energy + 1e-12))
 
     def evidence(self, *, shapes: bool) -> Evidence:
         """Normal equations in each body's six rigid parameters, followed by its modes if asked."""
         grid, weights = self._grid, self._weights
         agreement, energy = local_mean(np.stack([self.seen * self.expected, self.expected**2]), weights)
-        residual = self.seen - np.maximum(agreement, 0) / (energy + 0.02) * self.expected
+        match = np.maximum(agreement, 0) / (energy + 0.02)
+        residual = self.seen - match * self.expected
         variance = float((weights * residual**2).sum() / (weights.sum() + 1e-6)) + 0.02
         trust = np.sqrt(weights / (1 + residual**2 / (OUTLIER**2 * variance)) / (variance * PIXELS_PER_MEASUREMENT))
         residual = trust * residual
-        gain = trust * np.float32(max(self.correlation, 0.4)) / self._contrasts[1]
+        # The image changes by the match times the projection. Understating that would make the steps overshoot.
+        gain = trust * match.clip(max(self._correlation(weights), 0.4), 1.2) / self._contrasts[1]
 
         jacobians, patches = [], []
         for body, pose in zip(self._bodies, self._poses, strict=True):

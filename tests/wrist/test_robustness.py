@@ -92,6 +92,8 @@ def test_a_pinned_frame_stays_put_and_the_rest_follow_the_image(wrist_case, wris
     assert centres[1] - centres[0] == pytest.approx([3, 0])
     assert np.isnan(after.gaps[6])
     refitted = refit_wrist(moved).wrist_fit
-    assert refitted.poses[6] == pytest.approx(after.poses[6], abs=1e-3)
+    assert refitted.poses[6, :, :3, :3] == pytest.approx(after.poses[6, :, :3, :3], abs=1e-4)
+    pixels = [wrist_case.run.camera.project(fit.poses[6, :, :3, 3]) for fit in (refitted, after)]
+    assert pixels[0] == pytest.approx(pixels[1], abs=0.01)
     assert (refitted.fitted.all(), np.flatnonzero(refitted.pinned).tolist()) == (True, [6])
     assert in_plane_error(refitted, wrist_case.poses) < 0.4
