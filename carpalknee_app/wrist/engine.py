@@ -34,7 +34,8 @@ LONGEST_STEP = 3.0  # mm: past this, the image says nothing of where a bone is g
 HELD_DEPTH = 0.2  # mm
 PIN = 1e9
 # The posterior leaves out faults of the model itself. These, set on simulated runs, make its 95% intervals hold.
-INFLATION, FLOOR = 1.0, np.r_[0.1, np.radians([1.0, 1.0])]
+INFLATION, FLOOR = np.array([0.4, 1.0, 1.0]), np.r_[0.2, np.radians([0.5, 0.5])]
+MODEL_FLOOR = np.r_[0.25, np.radians([4.5, 3.7])]  # without the patient's bones, their axes are estimates too
 CUT_MARGIN = 2.0  # mm of shaft to leave out, short of where the model ends
 COARSE_PIXEL = 1.0  # mm: coarser bands use the model's whole shaft, guessed or not
 OVERSTEP = 1.3  # the image term overstates its curvature, so each step falls short by about this
@@ -108,8 +109,9 @@ class Engine:
         pins, self.pins = self.pins, {}
         own, shared = self._system(estimate, [each for each, _ in found], size, None)[0].solve(flat, shared_flat)
         self.pins = pins
+        floor = MODEL_FLOOR if self.prior.size_doubt else FLOOR
         variances = _repeats(count) * ((own * flat).sum((0, 1)) + (shared * shared_flat).sum(0))
-        return np.hypot(INFLATION * np.sqrt(variances).reshape(count, 3), FLOOR)
+        return np.hypot(INFLATION * np.sqrt(variances).reshape(count, 3), floor)
 
     def _evidence(self, estimate: Estimate, bands: Sequence[Band], shapes: bool, index: int) -> tuple[Evidence, float]:
         """One frame's normal equations, in its state and then the shape coefficients."""

@@ -12,6 +12,7 @@ from carpalknee_app.xray.body import Body
 # In mm and radians. Sound scans of different people stay well within these.
 FARTHEST, MOST_TURNED, DEEPEST_OVERLAP = 6.0, np.radians(55), 2.5
 ODDEST_SHAPE = 2.0  # times the cohort's usual departure, and over 1 mm
+ODDEST_SIZE = 1.25  # times larger or smaller than usual, in a wrist of the usual size
 
 
 def faults_of(shapes: Array, subjects: Array, poses: Array) -> tuple[str, ...]:
@@ -25,6 +26,8 @@ def faults_of(shapes: Array, subjects: Array, poses: Array) -> tuple[str, ...]:
     turns = np.linalg.norm(rotation_vectors(neutral[..., :3, :3] @ usual[:, :3, :3].transpose(0, 2, 1)), axis=2)
     departures = np.linalg.norm(shapes - np.median(shapes, axis=0), axis=3).mean(2)
     misshapen = departures > np.maximum(ODDEST_SHAPE * np.median(departures, axis=0), 1)
+    sizes = np.log(np.linalg.norm(shapes - shapes.mean(2, keepdims=True), axis=3).mean(2))
+    misshapen |= np.abs(sizes - np.median(sizes, axis=0)) > np.log(ODDEST_SIZE)
 
     found = [""] * len(poses)
     for subject, own in enumerate(shapes):

@@ -11,9 +11,10 @@ PYRAMID_LEVELS = 3
 def enhanced(image: Array) -> Array:
     """Zero mean and unit deviation, then anisotropic diffusion that treats edges as outliers (its reference 21)."""
     image = (image - image.mean()) / (image.std() + 1e-9)
+    # The scale of the noise is taken once. Taken again from a smoother image, it would mistake noise for edges.
+    scale = np.sqrt(5) * 1.4826 * np.median(np.abs(np.diff(image, axis=0))) + 1e-9
     for _ in range(DIFFUSION_STEPS):
         steps = [np.diff(image, axis=axis) for axis in (0, 1)]
-        scale = np.sqrt(5) * 1.4826 * np.median(np.abs(steps[0])) + 1e-9
         for axis, step in enumerate(steps):
             flow = step * np.maximum(1 - (step / scale) ** 2, 0) ** 2
             image = image + DIFFUSION_RATE * np.diff(flow, axis=axis, prepend=0, append=0)
