@@ -32,6 +32,7 @@ STEP_GROWTH = 1.5  # power of the frames between in a step's variance: motion ke
 REPETITION = 0.35  # the share of a frame's error that every other frame makes too
 LONGEST_STEP = 3.0  # mm: past this, the image says nothing of where a bone is going
 HELD_DEPTH = 0.2  # mm
+SHADOW_DOUBT = 0.02  # of the distance that the size of known bones' shadows gives, since their edges are blurred
 PIN = 1e9
 # The posterior leaves out faults of the model itself. These, set on simulated runs, make its 95% intervals hold.
 INFLATION, FLOOR = np.array([0.4, 1.0, 1.0]), np.r_[0.2, np.radians([0.5, 0.5])]
@@ -48,6 +49,7 @@ class Engine:
         self.run, self.prior, self.progress = run, prior, progress
         self.frames = fan_out(lambda image: Frame(image, run.camera), run.frames, progress)
         self.pins: dict[int, Array] = {}  # the states of frames that must not move
+        self._holds_depth = bool(prior.size_doubt)
         shapes = np.array([body.mesh.points for body in prior.bodies[: len(BONES)]])
         self._joints = Joints(shapes)
         self._shaft_ends = np.array([body.mesh.point_normals[:, 2] > 0.7 for body in prior.bodies[:2]])
@@ -147,6 +149,15 @@ class Engine:
         by_size = self.prior.size / size_of(estimate.person.shapes)
         return float(by_distance * (by_size / by_distance) ** ((self.scale_doubt / self.prior.size_doubt) ** 2))
 
+    def at_likeliest_depth(self, estimate: Estimate) -> Estimate:
+        """Known bones, moved along their ray to between their shadows' distance and the file's, and held there."""
+        if self._holds_depth or self.pins:
+            return estimate
+        self._holds_depth, states = True, estimate.states.copy()
+        trust = SHADOW_DOUBT**2 / (SHADOW_DOUBT**2 + (self.run.depth_doubt / self.run.depth) ** 2)
+        states[:, :3] *= (self.run.depth / np.median(states[:, 2])) ** trust
+        return replace(estimate, states=states)
+
     def _stepped(
         self, estimate: Estimate, found: Sequence[Evidence], size: int, after: tuple[int, Array] | None
     ) -> Estimate:
@@ -189,7 +200,7 @@ class Engine:
 
         # The forearm lies where it lies for the whole run, so the frames share one guess between them.
         depth, doubt = self.run.depth, self.run.depth_doubt
-        if size and self.prior.size_doubt:
+        if size and self._holds_depth:
             depth, doubt = states[:, 2].mean(), HELD_DEPTH
         forearm = np.r_[0, 0, doubt**-2, FOREARM_TURN**-2] * repeats / count
         own[:, :6, :6] += np.diag(forearm)

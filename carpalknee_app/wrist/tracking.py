@@ -56,7 +56,7 @@ def _best_of(engine: Engine, starts: list[Estimate]) -> Estimate:
 def track(engine: Engine, first: Estimate, preview: Preview) -> Estimate:
     """Fit every frame, from one that is fitted already."""
     if len(engine.frames) == 1:
-        return engine.refine(first, [FINE, FINEST], 5, offset=True, shapes=True)
+        return engine.refine(engine.at_likeliest_depth(first), [FINE, FINEST], 5, offset=True, shapes=True)
     estimate = _followed(engine, [first], "Following the bones", preview)
     engine.progress.report("Fitting the shape")
     keys = engine.refine(key_frames(estimate), [COARSE, MEDIUM, FINE], 3, offset=True, shapes=True)
@@ -66,6 +66,7 @@ def track(engine: Engine, first: Estimate, preview: Preview) -> Estimate:
 def retrack(engine: Engine, starts: Sequence[Estimate], preview: Preview) -> Estimate:
     """Follow the bones outwards from single frames, in rising order, and refine the shape and every frame."""
     estimate = _followed(engine, starts, "Following the bones again", preview)
+    estimate = engine.at_likeliest_depth(estimate)
     engine.progress.report("Refining the shape")
     person = engine.refine(key_frames(estimate), [FINE, FINEST], 4, offset=True, shapes=True).person
     engine.progress.report("Refining every frame")
