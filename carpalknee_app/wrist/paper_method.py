@@ -25,7 +25,7 @@ from carpalknee_app.xray.projection import add_depths
 
 VOXEL, FIELD = 0.5, 256  # mm, and the voxels across the part of the frame that is used
 FRAME_WEIGHTS = {-1: 0.2, 0: 0.6, 1: 0.2}
-OMEGA, PHI = -0.2, 10.0  # Eq. 11
+OMEGA, PHI = -0.2, 10 * VOXEL  # Eq. 11, whose lengths are taken to be in voxels like the rest
 ROUNDS, SMALLEST_RANGE = 4, 0.2  # the paper gives neither of its thresholds
 MARGIN = 3  # pixels round the bones that a cost looks at
 
@@ -129,8 +129,10 @@ def _optimised(hybrid: Hybrid, level: _Level, values: Array, is_first: bool, pro
         (everything, everything, GLOBAL[: 5 + sized]),
         (everything, everything[1:], POSE[: len(hybrid.pose.variances)]),
     ]
-    groups += [([bone], [bone], LOCAL[bone, : 6 + (sized and hybrid.local_scale)]) for bone in everything]
-    groups += [(everything, everything, SHAPE[: len(hybrid.shape.variances)])] * sized
+    # At the coarsest level a carpal is six pixels wide, and on its own it jumps to the base of a metacarpal.
+    if len(level.shown) > FIELD >> (PYRAMID_LEVELS - 1):
+        groups += [([bone], [bone], LOCAL[bone, : 6 + (sized and hybrid.local_scale)]) for bone in everything]
+        groups += [(everything, everything, SHAPE[: len(hybrid.shape.variances)])] * sized
     for _ in range(ROUNDS * (2 if is_first else 1)):
         before, settled = values, True
         for moving, watched, indices in groups:

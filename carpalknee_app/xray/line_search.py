@@ -14,10 +14,13 @@ def sweep(cost: Callable[[Array], float], values: Array, indices: Iterable[int],
         step = ranges[index] * np.eye(1, len(values), index)[0]
         below, above = cost(values - step), cost(values + step)
         curvature = below + above - 2 * here
+        ways = [(here, 0.0), (below, -1.0), (above, 1.0)]
         if curvature > 0 and abs(below - above) <= 4 * curvature:
-            values = values + step * (below - above) / (2 * curvature)
-            here = cost(values)
+            # The cost is no true parabola, so its minimum is kept only where it is better.
+            way = (below - above) / (2 * curvature)
+            ways[1:] = [(cost(values + way * step), way)]
         else:
-            here, way = min((here, 0), (below, -1), (above, 1))
-            values, all_minima = values + way * step, False
+            all_minima = False
+        here, way = min(ways)
+        values = values + way * step
     return values, all_minima
