@@ -69,7 +69,7 @@ class Scene(QWidget):
         mapper.scalar_range, mapper.scalar_visibility, mapper.color_mode = (0, paint.limit), True, "map"
         if paint.title not in self.plotter.scalar_bars:
             self.plotter.add_scalar_bar(
-                paint.title, mapper=mapper, color="white", n_labels=3, fmt="%g", position_x=0.15, position_y=0.88,
+                paint.title, mapper=mapper, color="white", n_labels=2, fmt="%g", position_x=0.15, position_y=0.88,
                 width=0.7, height=0.07, title_font_size=13, label_font_size=12, render=False,
             )  # fmt: skip
 
