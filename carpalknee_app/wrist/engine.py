@@ -36,7 +36,7 @@ SHADOW_DOUBT = 0.02  # of the distance that the size of known bones' shadows giv
 PIN = 1e9
 # The posterior leaves out faults of the model itself. These, set on simulated runs, make its 95% intervals hold.
 INFLATION, FLOOR = np.array([0.4, 1.0, 1.0]), np.r_[0.2, np.radians([0.5, 0.5])]
-MODEL_FLOOR = np.r_[0.25, np.radians([4.0, 4.0])]  # without the patient's bones, their axes are estimates too
+MODEL_FLOOR = np.r_[0.25, np.radians([4.0, 5.0])]  # without the patient's bones, their axes are estimates too
 CUT_MARGIN = 2.0  # mm of shaft to leave out, short of where the model ends
 COARSE_PIXEL = 1.0  # mm: coarser bands use the model's whole shaft, guessed or not
 OVERSTEP = 1.3  # the image term overstates its curvature, so each step falls short by about this
