@@ -9,7 +9,7 @@ from carpalknee_app.gui.jobs import Jobs
 from carpalknee_app.gui.panel import JobPanel
 from carpalknee_app.gui.widgets import SideBox, button, group, row, text_label
 from carpalknee_app.io.project import Project
-from carpalknee_app.knee.enlargement import PAPER_STEP
+from carpalknee_app.knee.enlargement import LARGEST_STEP, PAPER_STEP
 from carpalknee_app.knee.model import FEWEST_SCANS
 from carpalknee_app.report.summaries import describe_faults, describe_fit, describe_knee, describe_wrist_model
 from carpalknee_app.workflows import knee, wrist
@@ -22,7 +22,9 @@ class ModelPanel(JobPanel):
         super().__init__(document, jobs)
         self._shown = Project()
         self.knee_side, self.wrist_side = SideBox(), SideBox()
-        self.step = QDoubleSpinBox(minimum=0.1, maximum=10, singleStep=0.5, decimals=1, value=PAPER_STEP, suffix=" SD")
+        self.step = QDoubleSpinBox(
+            minimum=0.1, maximum=LARGEST_STEP, singleStep=0.5, decimals=1, value=PAPER_STEP, suffix=" SD"
+        )
         self.step.setToolTip("The enlargement's step, in standard deviations of each parameter. The paper's is 3.")
         self.build_button = button("Build", "Align the scans, enlarge their poses, and build the model", self._build)
         self.train_button = button("Train", "Build shape and pose models from the cohort", self._train)

@@ -21,6 +21,7 @@ from carpalknee_app.stats.gaussian import GaussianModel
 from carpalknee_app.threads import fan_out
 
 PAPER_STEP = 3.0  # standard deviations
+LARGEST_STEP = 10
 SIGNS = np.array(list(product((-1.0, 0.0, 1.0), repeat=6)))
 ENLARGING = "Enlarging the training set"
 

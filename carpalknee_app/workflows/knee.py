@@ -13,7 +13,7 @@ from carpalknee_app.io.folders import read_knee_scans
 from carpalknee_app.io.points import read_points
 from carpalknee_app.io.project import Project
 from carpalknee_app.knee import footprints
-from carpalknee_app.knee.enlargement import PAPER_STEP
+from carpalknee_app.knee.enlargement import LARGEST_STEP, PAPER_STEP
 from carpalknee_app.knee.measures import measure
 from carpalknee_app.knee.model import KneeModel, build_model, check_enough
 from carpalknee_app.knee.path import Prediction
@@ -62,8 +62,10 @@ def align_knee(project: Project, side: Side | None, progress: Progress = SILENT)
 
 def build_knee(project: Project, side: Side, *, step: float = PAPER_STEP, progress: Progress = SILENT) -> Project:
     """Align the scans, enlarge their poses by `step` standard deviations, and build the models."""
-    if not 0 < step <= 10:
-        raise InputError(f"The enlargement's step is {step:g} standard deviations. Give more than 0, and at most 10.")
+    if not 0 < step <= LARGEST_STEP:
+        raise InputError(
+            f"The enlargement's step is {step:g} standard deviations. Give more than 0, and at most {LARGEST_STEP}."
+        )
     check_enough([scan.name for scan in project.knee_scans])
     project = align_knee(project, side, progress)
     return replace(project, aligned_knee=None, knee_model=build_model(knee_of(project), step=step, progress=progress))

@@ -7,6 +7,7 @@ from carpalknee_app.errors import InputError
 from carpalknee_app.io.files import entries, replacing
 from carpalknee_app.io.folders import holds_knee_scans
 from carpalknee_app.io.project import Project, open_project
+from carpalknee_app.knee.enlargement import LARGEST_STEP
 from carpalknee_app.knee.methods import Settings
 from carpalknee_app.knee.validation import Validation, pooled, validate_knee
 from carpalknee_app.phantoms.knee import BLIND_ANGLES, phantom_scans
@@ -52,12 +53,13 @@ def validate_knees(
     """`blind` names scans to keep out of all training, in each knee that has them."""
     settings = settings or Settings()
     if not (
-        0 < settings.step <= 10
+        0 < settings.step <= LARGEST_STEP
         and (settings.modes is None or settings.modes > 0)
         and (settings.clamp is None or settings.clamp > 0)
     ):
         raise InputError(
-            "The step, the number of modes and the clamp must each be more than 0, and the step at most 10."
+            "The step, the number of modes and the clamp must each be more than 0, "
+            f"and the step at most {LARGEST_STEP}."
         )
     if unknown := set(blind) - {name for project in knees.values() for name in knee_of(project).scan_names}:
         raise InputError(f"No knee has a scan named {unknown.pop()}. Check the names of the blind scans.")
