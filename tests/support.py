@@ -1,10 +1,12 @@
 """Shapes with known answers, and checks that several tests share."""
 
+import copy
 from pathlib import Path
 
 import numpy as np
 import pytest
 import SimpleITK
+from pydicom.uid import generate_uid
 from scipy import ndimage
 from scipy.spatial import ConvexHull
 from scipy.spatial.transform import Rotation
@@ -117,6 +119,18 @@ def dice(labels, truth):
 def write_volume(path, voxels, world_from_index):
     write_labels(path, Volume(voxels, world_from_index), ())
     return path
+
+
+def save_frames(tags, frames, folder, **changes):
+    folder.mkdir(parents=True)
+    series = generate_uid()
+    for index, name in enumerate(np.random.default_rng(0).permutation(len(frames))):
+        one = copy.deepcopy(tags)
+        one.set_pixel_data(frames[index], "MONOCHROME2", 8 * frames.itemsize)
+        one.pop("FrameTime", None)
+        one.update({"SeriesInstanceUID": series, "InstanceNumber": index + 1, "ContentTime": f"1010{index / 15:09.6f}"})
+        one.update({key: value(index) if callable(value) else value for key, value in changes.items()})
+        one.save_as(folder / f"IM{name}")
 
 
 def true_gaps(wrist, poses):

@@ -6,13 +6,13 @@ import sys
 from tests.support import SHARED
 
 for words in (
-    "features usual",
-    "window",
+    "routes usual",
+    "interaction",
     "enlargement",
     "fitting",
     "alignment",
     *["tracking"] * SHARED.is_dir(),
-    "features large",
+    "routes large",
 ):
     print(f"\n{words}", flush=True)
     subprocess.run([sys.executable, "-m", *f"tests.benchmarks.{words}".split()], check=True)

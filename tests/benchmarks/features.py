@@ -1,143 +1,358 @@
-"""Each feature's time and peak memory, through the API and the command line, on usual and on large input.
+"""Every feature, and how to reach it through the API, the command line and the window.
 
-python -m tests.benchmarks.features [usual|large]
+A job's features run in order, each on what those before it made. A route that lacks a feature has None.
 """
 
-import json
-import os
-import subprocess
-import sys
-import time
-from dataclasses import replace
+from collections.abc import Callable
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
-import numpy as np
-from scipy import ndimage
-
-from carpalknee_app.geometry.resampling import quartered
-from carpalknee_app.io.dicom import write_run
-from carpalknee_app.io.folders import write_bones
 from carpalknee_app.io.project import Project, open_project, save_project
-from carpalknee_app.phantoms.fluoroscopy import SOURCE_TO_DETECTOR, simulate_run
-from carpalknee_app.phantoms.knee import knee_scans
-from carpalknee_app.phantoms.population import SyntheticWrist
-from carpalknee_app.workflows import export, findings, knee, knee_validation, planning, runs, segmenting, wrist
-from carpalknee_app.workflows.simulating import write_population
-from carpalknee_app.workflows.views import View
-from tests.support import simulated_ct, strokes_from, write_volume
-
-SEED = 2718
-# Times that the knee's triangles are quartered, voxels a side, frames, and wrists.
-SIZES = {"usual": (0, 200, 39, 25), "large": (2, 512, 400, 250)}
-COMMANDS = (
-    "--help",
-    "knee build knee --side right -o k.h5",
-    "knee pose k.h5 --flexion 60",
-    "knee plan k.h5",
-    "export k.h5 --report k.pdf",
-    "wrist fit run.dcm -o w.h5",
-    "wrist finding w.h5",
-    "export w.h5 --report w.pdf",
-    "export w.h5 --csv w.csv --meshes w",
-    "segment ct.nrrd --strokes strokes.nrrd -o labels.nrrd",
+from carpalknee_app.workflows import (
+    batch,
+    corrections,
+    demo,
+    detection,
+    export,
+    findings,
+    knee,
+    knee_validation,
+    planning,
+    runs,
+    segmenting,
+    simulating,
+    tracking,
+    wrist,
+    wrist_validation,
 )
+from carpalknee_app.workflows.views import View
 
 
-def make_inputs(folder, splits, voxels, frames, wrists):
-    for scan in knee_scans(seed=SEED):
-        meshes = scan.meshes
-        for _ in range(splits):
-            meshes = {name: quartered(mesh) for name, mesh in meshes.items()}
-        write_bones(folder / "knee" / scan.name, meshes)
-    run = simulate_run(SyntheticWrist(SEED).limb, seed=SEED).run
-    write_run(
-        folder / "run.dcm",
-        replace(run, frames=np.concatenate([run.frames, run.frames[::-1]] * 6)[:frames]),
-        SOURCE_TO_DETECTOR,
+class Feature(NamedTuple):
+    title: str
+    api: Callable[[Project], object] | None  # a project that it returns is passed on
+    command: str | None
+    window: Callable[..., object] | None  # given an `Operator`
+
+
+def chain(*steps):
+    def in_turn(project):
+        for step in steps:
+            project = step(project)
+        return project
+
+    return in_turn
+
+
+def reading(title, name, load, layout, button):
+    return Feature(
+        f"Read {title}",
+        lambda _: load(Project(), Path(name)),
+        f"info {name}",
+        lambda user: user.afresh(layout).click(button, name),
     )
-    image, labels = simulated_ct(SyntheticWrist(SEED), "neutral", SEED)
-    zoom = voxels / np.array(labels.shape)
-    for name, values in (("ct", image.voxels), ("strokes", strokes_from(labels))):
-        write_volume(
-            folder / f"{name}.nrrd",
-            ndimage.zoom(values, zoom, order=int(name == "ct")),
-            image.world_from_index @ np.diag([*1 / zoom, 1]),
-        )
-    write_population(folder / "cohort", wrists, SEED)
-    print(f"The knee's scans have {sum(len(mesh.triangles) for mesh in meshes.values()):,} triangles each.")
 
 
-def timed(title, work):
-    began = time.perf_counter()
-    result = work()
-    print(f"  {title:56}{time.perf_counter() - began:7.2f} s", flush=True)
-    return result
+def exporting(title, write, words, menu):
+    """`words` end with the name of what is written."""
+    name = words.split()[-1]
+    return Feature(title, lambda p: write(p, Path(name)), f"export {words}", lambda user: user.menu(menu, name))
 
 
-def knee_steps():
-    project = timed("Read the knee's meshes", lambda: knee.load_knee_scans(Project(), Path("knee")))
-    project = timed("Align its scans", lambda: knee.align_knee(project, "right"))
-    project = timed("Enlarge, and build its model", lambda: planning.plan_graft(knee.build_knee(project, "right"), "A"))
-    timed("Measure a graft plan", lambda: planning.review_plan(project, "A"))
-    timed("Isometry map, as a picture", lambda: View(project, "femoral site").export_picture(Path("k.png")))
-    timed(
+def picture(title, project, view):
+    name = f"{view}.png".replace(" ", "-").replace(":", "")
+    return Feature(
+        title,
+        lambda p: View(p, view).export_picture(Path(name)),
+        f"export {project} --view '{view}' --picture {name}",
+        lambda user: user.view(view).save(user.window.viewer.picture_action, name),
+    )
+
+
+def animation(project, view):
+    name = f"{project}.gif"
+    return Feature(
+        "Animation",
+        lambda p: View(p, view).export_animation(Path(name)),
+        f"export {project} --view '{view}' --animation {name}",
+        lambda user: user.view(view).save(user.window.viewer.animation_action, name),
+    )
+
+
+def saving(name):
+    """Each command opens and saves by itself."""
+    return [
+        Feature("Save", lambda p: save_project(p, Path(name)), None, lambda user: user.menu("Save as…", name)),
+        Feature("Open", lambda _: open_project(Path(name)), f"info {name}", lambda user: user.menu("Open…", name)),
+    ]
+
+
+def results(name):
+    return [
+        exporting("Report", export.export_report, f"{name}.h5 --report {name}.pdf", "Report…"),
+        exporting("Export the measures", export.export_table, f"{name}.h5 --csv {name}.csv", "Measures, as CSV…"),
+        exporting("Export the motion", export.export_motion, f"{name}.h5 --mot {name}.mot", "Motion, for OpenSim…"),
+        exporting(
+            "Export the meshes", export.export_meshes, f"{name}.h5 --meshes {name}", "Meshes of every frame or scan…"
+        ),
+    ]
+
+
+def poses(name):
+    words = f"{name}.h5 --poses {name}-poses"
+    return exporting("Export the poses", export.export_poses, words, "Poses, for Autoscoper or JointTrack…")
+
+
+TOUR = Feature("Show every view and plot", None, None, lambda user: user.tour())
+
+
+def loading_run(name):
+    return lambda project: runs.load_run(project, Path(name))
+
+
+MESHES = {"PLY": "knee/flexion-00", "STL": "stl", "OBJ": "obj", "VTK": "vtk", "VTP": "vtp", "IV": "iv"}
+RUNS = {"DICOM": "run.dcm", "RLE DICOM": "rle.dcm", "TIFF": "run.tif", "MP4": "run.mp4"}
+SCANS = {"NRRD": "ct.nrrd", "NIfTI": "ct.nii.gz", "MHA": "ct.mha", "Analyze": "ct.hdr"}
+FILES = [
+    *(reading(f"{kind} meshes", name, knee.load_knee_scans, "Knee", "Load scans…") for kind, name in MESHES.items()),
+    reading("a label map", "label-map", knee.load_knee_scans, "Knee", "Load scans…"),
+    *(reading(f"a run: {kind}", name, runs.load_run, "Wrist", "Load run…") for kind, name in RUNS.items()),
+    reading("a run: DICOM frames", "dicom-frames", runs.load_run, "Wrist", "Folder…"),
+    reading("a run: PNG frames", "png", runs.load_run, "Wrist", "Folder…"),
+    *(reading(f"a CT: {kind}", name, segmenting.load_image, "Segment", "Load scan…") for kind, name in SCANS.items()),
+    reading("a CT: DICOM slices", "ct-dicom", segmenting.load_image, "Segment", "DICOM folder…"),
+    reading("a Brown subject", "brown", lambda p, path: wrist.load_cohort(p, [path]), "Models", "Load cohort…"),
+]
+
+KNEE = [
+    Feature(
+        "Read, and find the axes",
+        lambda p: knee.align_knee(knee.load_knee_scans(p, Path("knee/flexion-00")), "right"),
+        "knee inspect knee/flexion-00 --side right",
+        lambda user: user.afresh("Knee").click("Load scans…", "knee/flexion-00").click("Inspect"),
+    ),
+    Feature(
+        "Read, align and enlarge",
+        lambda p: knee.build_knee(knee.load_knee_scans(p, Path("knee")), "right"),
+        "knee build knee --side right -o k.h5",
+        lambda user: user.afresh("Knee").click("Load scans…", "knee").click("Build"),
+    ),
+    Feature(
+        "Pose at an angle",
+        lambda p: knee.pose_at_flexion(p, 60),
+        "knee pose k.h5 --flexion 60",
+        lambda user: user.window.viewer.sliders[0].set_value(60),
+    ),
+    Feature(
+        "Fit probed points",
+        lambda p: knee.pose_from_points(p, Path("probe.csv")),
+        "knee pose k.h5 --points probe.csv",
+        lambda user: user.click("Probed points…", "probe.csv"),
+    ),
+    Feature(
+        "Footprints from the grid",
+        planning.footprints_from_grids,
+        "knee footprints k.h5 --grid",
+        lambda user: user.click("Grid"),
+    ),
+    Feature(
+        "Footprints from the scans",
+        planning.footprints_from_scans,
+        "knee footprints k.h5 --scans",
+        lambda user: user.click("Scans"),
+    ),
+    Feature(
+        "Plan and measure a graft",
+        lambda p: (planned := planning.plan_graft(p, "A"), planning.review_plan(planned, "A"))[0],
+        "knee plan k.h5",
+        lambda user: user.click("New plan"),
+    ),
+    picture("Isometry map", "k.h5", "Knee: femoral site"),
+    animation("k.h5", "Knee: flexion"),
+    Feature(
         "Validate",
-        lambda: knee_validation.validate_knees({"knee": project}, [], knee_validation.Settings(3, None, None)),
+        lambda p: knee_validation.validate_knees({"knee": p}),
+        "knee validate k.h5",
+        lambda user: user.window.validation.knee_button.click(),
+    ),
+    TOUR,
+    *results("k"),
+    *saving("k.h5"),
+    Feature(
+        "Track it in one view",
+        chain(loading_run("knee.dcm"), lambda p: tracking.place_knee(p, Path("start.tra")), tracking.track_meshes),
+        "track knee.dcm --knee k.h5 --start start.tra -o tracked.h5",
+        lambda user: (
+            user.layout("Track")
+            .click("Load run…", "knee.dcm")
+            .click("This knee")
+            .click("Load starts…", "start.tra")
+            .click("Track")
+        ),
+    ),
+]
+
+TRACKING = [
+    Feature(
+        "Read an Autoscoper trial",
+        lambda p: tracking.load_trial(p, Path("trial/trial.cfg")),
+        "info trial/trial.cfg",
+        lambda user: user.menu("Import files…", ["trial/trial.cfg"]),
+    ),
+    Feature(
+        "Track three meshes in two views",
+        tracking.track_meshes,
+        "track trial/trial.cfg -o t.h5",
+        lambda user: user.click("Track"),
+    ),
+    exporting("Export the measures", export.export_table, "t.h5 --csv t.csv", "Measures, as CSV…"),
+    poses("t"),
+    TOUR,
+]
+
+WRIST = [
+    Feature(
+        "Fit a tenth of the run by the paper's method",
+        chain(loading_run("short.dcm"), lambda p: wrist.fit_wrist(p, method="paper")),
+        "wrist fit short.dcm --method paper -o paper.h5",
+        lambda user: user.afresh("Wrist").click("Load run…", "short.dcm").fit(paper=True),
+    ),
+    Feature(
+        "Fit the patient's own bones",
+        chain(loading_run("run.dcm"), lambda p: wrist.load_own_bones(p, Path("subject/neutral")), wrist.fit_wrist),
+        "wrist fit run.dcm --bones subject/neutral -o own.h5",
+        lambda user: user.afresh("Wrist").click("Load run…", "run.dcm").click("Own bones…", "subject/neutral").fit(),
+    ),
+    Feature(
+        "Fit the built-in model",
+        chain(loading_run("run.dcm"), wrist.fit_wrist),
+        "wrist fit run.dcm -o w.h5",
+        lambda user: user.afresh("Wrist").click("Load run…", "run.dcm").fit(),
+    ),
+    *saving("w.h5"),
+    Feature("Measures and finding", lambda p: findings.review_wrist(p).band, "wrist finding w.h5", None),
+    picture("Joint-space map", "w.h5", "Wrist: joint spaces"),
+    animation("w.h5", "Wrist: the fitted run"),
+    TOUR,
+    *results("w"),
+    poses("w"),
+    Feature(
+        "Compare with another run",
+        lambda p: findings.review_wrist(findings.compare_with(p, Path("w.h5"))),
+        "wrist finding w.h5 --compare w.h5",
+        lambda user: user.click("Compare…", "w.h5"),
+    ),
+    Feature(
+        "Refit from a pinned frame",
+        lambda p: corrections.refit(corrections.nudge(p, 0, None)),
+        None,
+        lambda user: user.click("Pin").click("Refit"),
+    ),
+    Feature(
+        "Validate against CT",
+        lambda p: wrist_validation.against_ct(p, Path("subject")),
+        "wrist validate --real w.h5 subject",
+        None,
+    ),
+    Feature(
+        "ROC study of four fits",
+        lambda _: detection.study_fits([Path("w.h5")] * 2, [Path("w.h5")] * 2),
+        "wrist roc --healthy w.h5 w.h5 --injured w.h5 w.h5",
+        None,
+    ),
+]
+
+SEGMENTING = [
+    Feature(
+        "Read, grow the strokes and save",
+        chain(
+            lambda p: segmenting.load_image(p, Path("ct.nrrd")),
+            lambda p: segmenting.grow_strokes(segmenting.load_strokes(p, Path("strokes.nrrd"))),
+            lambda p: segmenting.save_labels(p, Path("labels.nrrd")) or p,
+        ),
+        "segment ct.nrrd --strokes strokes.nrrd -o labels.nrrd",
+        lambda user: (
+            user.afresh("Segment")
+            .click("Load scan…", "ct.nrrd")
+            .click("Load strokes…", "strokes.nrrd")
+            .click("Grow")
+            .click("Save labels…", "labels.nrrd")
+        ),
+    ),
+    Feature("Make the surfaces", segmenting.find_surfaces, None, None),
+    Feature("Paint a stroke, and undo it", None, None, lambda user: user.paint().menu("Undo")),
+    Feature(
+        "Carry the labels to another pose",
+        lambda p: segmenting.segment_like(p, Path("ct-radial.nrrd")),
+        "segment ct-radial.nrrd --like ct.nrrd labels.nrrd -o carried.nrrd",
+        lambda user: user.click("Next pose…", "ct-radial.nrrd"),
+    ),
+]
+
+MODELS = [
+    Feature(
+        "Read, correspond and train",
+        lambda p: wrist.train_wrist(wrist.load_cohort(p, [Path("cohort")])),
+        "wrist train cohort -o m.h5",
+        lambda user: user.afresh("Models").click("Load cohort…", "cohort").click("Train"),
+    ),
+    picture("Picture of a mode", "m.h5", "Wrist model: change from the mean"),
+    exporting(
+        "Export the shape model", export.export_shape_model, "m.h5 --statismo s.h5", "Shape model, for statismo…"
+    ),
+    TOUR,
+    *saving("m.h5"),
+    Feature(
+        "Leave one out, of a tenth of the cohort",
+        lambda _: wrist_validation.leave_one_out([Path("few")], wrist_validation.Study(1, 0)),
+        "wrist validate few --subjects 1 --paper-subjects 0",
+        None,
+    ),
+]
+
+BATCH = [
+    Feature(
+        "A knee and a run, with reports",
+        lambda _: batch.run_batch(Path("cases"), Path("done"), batch.Settings(reports=True)),
+        "batch cases --reports -o done",
+        lambda user: user.menu("Run a batch…", "cases", "done"),
     )
-    timed("Report", lambda: export.export_report(project, Path("api.pdf")))
+]
 
+# These take no input, so they have one size.
+BUILT_IN = [
+    Feature("Help", None, "--help", None),
+    Feature(
+        "Both demos",
+        lambda _: demo.write_demo(Path("demo")),
+        "demo -o demo",
+        lambda user: user.menu("Knee demo").menu("Wrist demo"),
+    ),
+    Feature(
+        "Simulate a run",
+        lambda _: simulating.simulate(Path("simulated.dcm")),
+        "wrist simulate -o simulated.dcm",
+        lambda user: user.menu("Simulate a wrist's run…"),
+    ),
+    Feature(
+        "Make 25 wrists", lambda _: simulating.write_population(Path("made"), 25), "wrist population -o made", None
+    ),
+    Feature(
+        "Validate on the phantom",
+        lambda _: knee_validation.validate_knees(*knee_validation.synthetic_phantom()),
+        "knee validate --phantom",
+        lambda user: user.window.validation.phantom_button.click(),
+    ),
+    Feature("Self-test", None, "selftest", None),
+]
 
-def wrist_steps():
-    project = timed("Read the run", lambda: runs.load_run(Project(), Path("run.dcm")))
-    project = timed("Fit it", lambda: wrist.fit_wrist(project))
-    timed("Finding and healthy band", lambda: findings.review_wrist(project).band)
-    timed("Joint-space map, as a picture", lambda: View(project, "joint spaces").export_picture(Path("w.png")))
-    timed("Save", lambda: save_project(project, Path("api.h5")))
-    timed("Open", lambda: open_project(Path("api.h5")))
-    timed("Export the measures", lambda: export.export_table(project, Path("api.csv")))
-    timed("Export every frame's meshes", lambda: export.export_meshes(project, Path("api")))
-    timed("Report", lambda: export.export_report(project, Path("api.pdf")))
-
-
-def segment_steps():
-    project = timed(
-        "Read a CT scan and its strokes",
-        lambda: segmenting.load_strokes(segmenting.load_image(Project(), Path("ct.nrrd")), Path("strokes.nrrd")),
-    )
-    project = timed("Grow the strokes", lambda: segmenting.grow_strokes(project))
-    timed("Make the surfaces", lambda: segmenting.find_surfaces(project))
-
-
-def model_steps():
-    project = timed("Read the cohort", lambda: wrist.load_cohort(Project(), [Path("cohort")]))
-    timed("Find correspondences, and train", lambda: wrist.train_wrist(project))
-
-
-def in_process(folder, words, output=None):
-    """Seconds and GB. Each job has a process of its own, so that its peak is its own."""
-    began, environment = time.perf_counter(), os.environ | {"PYTHONPATH": str(Path(__file__).parents[2])}
-    process = subprocess.Popen([sys.executable, "-m", *words], cwd=folder, stdout=output, env=environment)
-    _, status, usage = os.wait4(process.pid, 0)
-    process.returncode = status
-    assert status == 0, words
-    return time.perf_counter() - began, usage.ru_maxrss / (1e9 if sys.platform == "darwin" else 1e6)
-
-
-def main(size, *only):
-    with TemporaryDirectory() as folder:
-        print(f"On {size} input:", flush=True)
-        in_process(folder, ["tests.benchmarks.features", "make", json.dumps(SIZES[size])])
-        for steps in only or ("knee_steps", "wrist_steps", "segment_steps", "model_steps"):
-            print(f"  Peak of those: {in_process(folder, ['tests.benchmarks.features', steps])[1]:.2f} GB", flush=True)
-        for command in () if only else COMMANDS:
-            seconds, peak = in_process(folder, ["carpalknee_app", *command.split()], subprocess.DEVNULL)
-            print(f"  carpalknee {command:54}{seconds:7.2f} s{peak:6.2f} GB", flush=True)
-
-
-if __name__ == "__main__":
-    job, *rest = sys.argv[1:] or ["usual"]
-    if job == "make":
-        make_inputs(Path(), *json.loads(rest[0]))
-    else:
-        main(job, *rest) if job in SIZES else globals()[job]()
+JOBS = {
+    "files": FILES,
+    "knee": KNEE,
+    "tracking": TRACKING,
+    "wrist": WRIST,
+    "segmenting": SEGMENTING,
+    "models": MODELS,
+    "batch": BATCH,
+    "built-in": BUILT_IN,
+}

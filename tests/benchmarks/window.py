@@ -1,147 +1,137 @@
-"""The window's speed, on the built-in anatomy. It needs a screen, or xvfb-run.
+"""Works the real window, and notes how long its interface is held up. Only the dialogs are answered for it."""
 
-python -m tests.benchmarks.window
-"""
-
-import subprocess
 import sys
 import time
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
-from PySide6.QtCore import QEventLoop, Qt, QTimer
+from PySide6.QtCore import QEventLoop, QPoint, Qt, QTimer
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QAbstractButton, QMenu
 
 from carpalknee_app.gui import dialogs, exporting
 from carpalknee_app.gui.application import Application
 from carpalknee_app.gui.jobs import Latest
-from carpalknee_app.io.dicom import write_run
-from carpalknee_app.io.folders import write_bones
 from carpalknee_app.io.project import Project
-from carpalknee_app.phantoms.fluoroscopy import SOURCE_TO_DETECTOR, simulate_run
-from carpalknee_app.phantoms.knee import knee_scans
-from carpalknee_app.phantoms.population import SyntheticWrist
-from carpalknee_app.workflows.simulating import write_population
-from tests.support import simulated_ct, strokes_from, write_volume
 
-LAUNCH = """
-import os, pathlib, sys
-from carpalknee_app.gui.application import Application
-application = Application(pathlib.Path(sys.argv[1]), warm_up=False)
-while not application.window.windowHandle().isExposed():
-    application.processEvents()
-application.window.repaint()
-print(flush=True)
-application.aboutToQuit.emit()
-os._exit(0)
-"""
+LAST_DRAWING = 0.4  # seconds that are still watched once a feature is done
 
 
-def launch_seconds(home):
-    began = time.perf_counter()
-    with subprocess.Popen([sys.executable, "-c", LAUNCH, home], stdout=subprocess.PIPE) as process:
-        process.stdout.readline()
-        return time.perf_counter() - began
+class Operator:
+    """Each step waits until it is done, and returns the operator."""
 
+    def __init__(self):
+        self.application = Application(Path("home").absolute(), warm_up=False)
+        self.window, self.paths, self._errors, self._ticks = self.application.window, [], [], []
+        self._workers = [self.window.jobs, *self.window.findChildren(Latest)]
+        for chooser in ("choose_folder", "choose_file", "choose_new_file"):
+            setattr(dialogs, chooser, lambda *_: Path(self.paths.pop(0)).absolute())
+        dialogs.choose_files = lambda *_: [Path(name).absolute() for name in self.paths.pop(0)]
+        dialogs.ask = lambda _parent, _question, buttons: buttons & ~dialogs.Button.Save
+        dialogs.confirmed, dialogs.ask_number = lambda *_: True, lambda *_: 0.0
+        dialogs.tell = exporting.show_file = lambda *_: None
+        dialogs.show_error = lambda _, error: self._errors.append(error)
+        sys.excepthook = lambda *fault: (self._errors.append(fault[1]), sys.__excepthook__(*fault))
+        self.wait(lambda: self.application.ready)
 
-def watched(start, finished):
-    """Seconds until `finished`, and the longest that a 5 ms timer was held up."""
-    loop, timer, ticks = QEventLoop(), QTimer(interval=5, timerType=Qt.TimerType.PreciseTimer), [time.perf_counter()]
-    timer.timeout.connect(lambda: (ticks.append(time.perf_counter()), len(ticks) > 4 and finished() and loop.quit()))
-    timer.start()
-    start()
-    loop.exec()
-    timer.stop()
-    return ticks[-1] - ticks[0], np.diff(ticks).max()
+    def wait(self, until=None):
+        """By default, until nothing is at work."""
+        finished, loop = until or (lambda: not any(each.busy for each in self._workers)), QEventLoop()
+        timer, soonest = QTimer(interval=5, timerType=Qt.TimerType.PreciseTimer), len(self._ticks) + 2
 
+        def tick():
+            self._ticks.append(time.perf_counter())
+            if self._errors or (len(self._ticks) > soonest and finished()):
+                loop.quit()
 
-def main(folder):
-    print(f"Warm launch: {min(launch_seconds(folder / 'home') for _ in range(3)):.2f} s")
-    write_run(folder / "run.dcm", simulate_run(SyntheticWrist(314).limb, seed=314).run, SOURCE_TO_DETECTOR)
-    write_population(folder / "cohort", 5, 314)
-    for scan in knee_scans(seed=314):
-        write_bones(folder / "knee" / scan.name, scan.meshes)
-    image, labels = simulated_ct(SyntheticWrist(314), "neutral", 314)
-    for name, voxels in (("ct", image.voxels), ("strokes", strokes_from(labels))):
-        write_volume(folder / f"{name}.nrrd", voxels, image.world_from_index)
-    application = Application(folder / "home", warm_up=False)
-    window, workers = application.window, application.window.findChildren(Latest)
-    dialogs.confirmed, dialogs.ask, exporting.show_file = lambda *_: True, lambda *_: dialogs.Button.Ok, lambda _: None
-    dialogs.choose_new_file = lambda _parent, _title, _kinds, ending: folder / f"saved.{ending}"
+        timer.timeout.connect(tick)
+        timer.start()
+        loop.exec()
+        timer.stop()
+        if self._errors:
+            raise self._errors[0]
+        return self
 
-    def job(title, start):
-        seconds, held = watched(start, lambda: not any(each.busy for each in (window.jobs, *workers)))
-        end = time.perf_counter() + 0.5  # The result is still being drawn.
-        held = max(held, watched(lambda: None, lambda: time.perf_counter() > end)[1])
-        print(f"{title:26}{seconds:6.2f} s, held up for at most {1000 * held:4.0f} ms")
+    def pause(self, seconds):
+        end = time.perf_counter() + seconds
+        return self.wait(lambda: time.perf_counter() > end)
 
-    def cancelled(title, start):
-        waits = []
-        for delay in (0.3, 1.0, 2.0):
-            watched(start, lambda end=time.perf_counter() + delay: time.perf_counter() > end or not window.jobs.busy)  # noqa: B008
-            waits.append(watched(window.jobs.cancel, lambda: not window.jobs.busy)[0])
-        print(f"{'Cancel ' + title:26}{max(waits):6.2f} s")
+    def timed(self, work):
+        """Seconds until it is done, and the longest that a 5 ms timer was held up."""
+        self._ticks = [time.perf_counter()]
+        work(self)
+        seconds = self.wait()._ticks[-1] - self._ticks[0]
+        return seconds, np.diff(self.pause(LAST_DRAWING)._ticks).max()
 
-    def layout(name):
-        window.document.start_over(Project())
-        job(f"Turn to {name}", lambda: window.layouts.show(name))
+    def layout(self, name):
+        self.window.layouts.show(name)
+        return self.wait()
 
-    def sliders():
-        for index in range(window.viewer.choice.count()):
-            window.viewer.choice.setCurrentIndex(index)
-            for slider in (each.slider for each in window.viewer.sliders[:1]):
-                values, began = range(slider.minimum(), slider.maximum() + 1)[:30], time.perf_counter()
-                for value in values:
-                    slider.setValue(value)
-                print(
-                    f"  Slider, {window.viewer.choice.currentText():44}"
-                    f"{1000 * (time.perf_counter() - began) / len(values):5.1f} ms"
-                )
-        window.viewer.choice.setCurrentIndex(0)
+    def afresh(self, layout):
+        self.window.document.start_over(Project())
+        return self.layout(layout)
 
-    watched(lambda: None, lambda: application.ready)
-    layout("Wrist")
-    job("Read a run", lambda: window.importer.run(folder / "run.dcm"))
-    cancelled("a fit", window.wrist_panel.fit)
-    job("Fit a wrist", window.wrist_panel.fit)
-    job("Wrist's report", window.exporter.report)
-    job("Export its measures", window.exporter.table)
-    job("Save", window.files.save)
-    job("Open", lambda: window.files.open(folder / "saved.h5"))
-    for shown in (True, False):
-        window.layouts.docks["3D view"].setVisible(shown)
-        began = time.perf_counter()
-        for frame in range(78):
-            window.player.timeline.setValue(frame % 39)
-            application.processEvents()
-        print(f"Player, 3D view {'on' if shown else 'off'}: {78 / (time.perf_counter() - began):.0f} frames a second")
-    window.layouts.reset()
-    sliders()
+    def button(self, text):
+        """That of the panel which names the layout, if several have this text."""
+        layouts = self.window.layouts
+        places = [layouts.docks[layouts.current], *layouts.docks.values()]
+        return next(each for place in places for each in place.findChildren(QAbstractButton) if each.text() == text)
 
-    layout("Knee")
-    job("Read a knee", lambda: window.importer.knee_scans(folder / "knee"))
-    job("Build a knee", window.knee_panel.build)
-    job("Plan a graft", window.plan_panel.new_button.click)
-    job("Knee's report", window.exporter.report)
-    job("Validate", window.validation.knee_button.click)
-    sliders()
+    def click(self, text, *paths):
+        self.paths += paths
+        assert self.button(text).isEnabled(), text
+        self.button(text).click()
+        return self.wait()
 
-    layout("Models")
-    job("Read a cohort", lambda: window.importer.cohort(folder / "cohort"))
-    cancelled("training", window.model_panel.train)
-    job("Train", window.model_panel.train)
+    def menu(self, text, *paths):
+        self.paths += paths
+        actions = (each for menu in self.window.menuBar().findChildren(QMenu) for each in menu.actions())
+        action = next(each for each in actions if each.text().replace("&", "") == text)
+        assert action.isEnabled(), text
+        action.trigger()
+        return self.wait()
 
-    layout("Segment")
-    job("Read a CT scan", lambda: window.importer.scan(folder / "ct.nrrd"))
-    dialogs.choose_file = lambda *_: folder / "strokes.nrrd"
-    job("Read its strokes", window.segment_panel.strokes_button.click)
-    cancelled("growing", window.segment_panel.grow_button.click)
-    job("Grow them", window.segment_panel.grow_button.click)
-    window.document.start_over(Project())
-    window.close()
-    application.aboutToQuit.emit()
+    def fit(self, *, paper=False):
+        self.window.wrist_panel.paper_method.setChecked(paper)
+        return self.click("Fit the run")
 
+    def view(self, title):
+        self.window.viewer.choice.setCurrentText(title)
+        assert self.window.viewer.choice.currentText() == title
+        return self.wait()
 
-if __name__ == "__main__":
-    with TemporaryDirectory() as scratch:
-        main(Path(scratch))
+    def tour(self):
+        """Each 3D view with a step of its first slider, each kind of image, and each page of plots."""
+        viewer, plots, player = self.window.viewer, self.window.plots_panel, self.window.player
+        for title in [viewer.choice.itemText(index) for index in range(viewer.choice.count())][::-1]:
+            self.view(title).pause(0.1)
+            for slider in viewer.sliders[:1]:
+                slider.slider.triggerAction(slider.slider.SliderAction.SliderSingleStepAdd)
+            self.wait()
+        for index in range(player.kind.count())[::-1]:
+            player.kind.setCurrentIndex(index)
+            self.wait()
+        for title in list(plots.pages)[::-1]:
+            plots.show_page(title)
+            self.wait()
+        return self
+
+    def paint(self):
+        view = self.window.segment_panel.views[0].view
+        middle = view.rect().center()
+        QTest.mousePress(view, Qt.MouseButton.LeftButton, pos=middle)
+        for step in range(1, 6):
+            self.wait()
+            QTest.mouseMove(view, middle + QPoint(4 * step, 0))
+        QTest.mouseRelease(view, Qt.MouseButton.LeftButton, pos=middle + QPoint(20, 0))
+        return self.wait()
+
+    def save(self, action, name):
+        self.paths.append(name)
+        action.trigger()
+        return self.wait(Path(name).exists)
+
+    def close(self):
+        self.window.document.start_over(Project())
+        self.window.close()
+        self.application.aboutToQuit.emit()

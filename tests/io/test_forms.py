@@ -1,6 +1,5 @@
 """The same run, the same bones and the same points, in each form in which people have them."""
 
-import copy
 import json
 import sys
 
@@ -11,7 +10,7 @@ import pyvista
 import SimpleITK
 from PIL import Image
 from pydicom.dataset import Dataset
-from pydicom.uid import RLELossless, generate_uid
+from pydicom.uid import RLELossless
 
 from carpalknee_app.cli.main import main
 from carpalknee_app.errors import InputError
@@ -26,7 +25,7 @@ from carpalknee_app.io.volumes import read_image
 from carpalknee_app.knee.scans import STRUCTURES
 from carpalknee_app.notes import collected_notes
 from carpalknee_app.workflows.info import job_for
-from tests.support import ball, lump, write_volume
+from tests.support import ball, lump, save_frames, write_volume
 
 
 @pytest.fixture
@@ -38,18 +37,6 @@ def item(**values):
     made = Dataset()
     made.update(values)
     return [made]
-
-
-def save_frames(tags, frames, folder, **changes):
-    folder.mkdir(parents=True)
-    series = generate_uid()
-    for index, name in enumerate(np.random.default_rng(0).permutation(len(frames))):
-        one = copy.deepcopy(tags)
-        one.set_pixel_data(frames[index], "MONOCHROME2", 8 * frames.itemsize)
-        one.pop("FrameTime", None)
-        one.update({"SeriesInstanceUID": series, "InstanceNumber": index + 1, "ContentTime": f"1010{index / 15:09.6f}"})
-        one.update({key: value(index) if callable(value) else value for key, value in changes.items()})
-        one.save_as(folder / f"IM{name}")
 
 
 def as_rle(tags, frames, folder):

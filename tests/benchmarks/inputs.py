@@ -1,0 +1,164 @@
+"""Synthetic input in every format, for the features to be timed on.
+
+python -m tests.benchmarks.inputs usual|large FOLDER
+"""
+
+import sys
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pydicom
+import pyvista
+import SimpleITK
+from PIL import Image
+from scipy import ndimage
+
+from carpalknee_app.geometry.resampling import quartered
+from carpalknee_app.geometry.transforms import apply, compose, invert
+from carpalknee_app.io.dicom import write_run
+from carpalknee_app.io.folders import write_bones
+from carpalknee_app.io.poses import write_poses
+from carpalknee_app.knee.scans import BONES
+from carpalknee_app.phantoms.fluoroscopy import SOURCE_TO_DETECTOR, expose_knee, simulate_run
+from carpalknee_app.phantoms.knee import PAPER_ANGLES, knee_poses, knee_scan
+from carpalknee_app.phantoms.population import SyntheticWrist
+from carpalknee_app.workflows.simulating import write_population
+from tests.support import save_frames, simulated_ct, strokes_from, write_label_map, write_volume
+
+SEED = 16180
+CAMERA_FROM_FEMUR = compose(np.array([[0, 1.0, 0], [0, 0, -1], [-1, 0, 0]]), np.array([10, 0, 850.0]))
+
+
+@dataclass(frozen=True)
+class Size:
+    splits: int  # times that a mesh's triangles are quartered
+    spacing: tuple[float, float, float]  # mm, of a knee's label map
+    points: int  # probed
+    voxels: int  # along each side of a CT scan
+    frames: int
+    wrists: int
+
+    def finer(self, meshes):
+        for _ in range(self.splits):
+            meshes = {name: quartered(mesh) for name, mesh in meshes.items()}
+        return meshes
+
+    def longer(self, run):
+        """The run, played there and back."""
+        return replace(run, frames=np.concatenate([run.frames, run.frames[::-1]] * 6)[: self.frames])
+
+
+SIZES = {"usual": Size(0, (0.7, 0.7, 2), 210, 200, 39, 25), "large": Size(2, (0.35, 0.35, 0.8), 2100, 512, 400, 250)}
+
+
+def made(path):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    return path
+
+
+def write_inventor(path, mesh):
+    points = ",\n".join(f"{x:.5f} {y:.5f} {z:.5f}" for x, y, z in mesh.points.tolist())
+    faces = ",\n".join(f"{a}, {b}, {c}, -1" for a, b, c in mesh.triangles.tolist())
+    made(path).write_text(f"Coordinate3 {{ point [\n{points} ] }}\nIndexedFaceSet {{ coordIndex [\n{faces} ] }}\n")
+
+
+def knee_inputs(folder, size):
+    rng = np.random.default_rng(SEED)
+    scans = [knee_scan(angle, rng) for angle in PAPER_ANGLES]
+    for scan, _ in scans:
+        write_bones(folder / "knee" / scan.name, size.finer(scan.meshes))
+    first, scan_from_femur = scans[0]
+    for name, mesh in size.finer(first.meshes).items():
+        write_inventor(folder / f"iv/{name}.iv", mesh)
+        for ending in ("stl", "obj", "vtk", "vtp"):
+            surface = pyvista.PolyData.from_regular_faces(mesh.points, mesh.triangles)
+            surface.save(made(folder / ending / f"{name}.{ending}"))
+    write_label_map(made(folder / "label-map/knee.seg.nrrd"), first.meshes, spacing=size.spacing)
+
+    bones = {name: first.meshes[name].moved(invert(scan_from_femur @ knee_poses(0)[name])) for name in BONES}
+    probed = apply(scan_from_femur @ knee_poses(60)["tibia"], bones["tibia"].sample(size.points, rng)[0])
+    np.savetxt(folder / "probe.csv", rng.normal(probed, 0.3), "%.3f", ",", header="x,y,z", comments="")
+    write_poses(folder / "start.tra", (CAMERA_FROM_FEMUR @ invert(scan_from_femur))[None], np.eye(4))
+    knee_runs(folder, size, bones)
+
+
+def knee_runs(folder, size, bones):
+    """A run from the side; and the same with a second view, as an Autoscoper trial."""
+    poses = CAMERA_FROM_FEMUR @ np.array([[knee_poses(angle)[name] for name in bones] for angle in range(0, 78, 2)])
+    views = [size.longer(expose_knee(list(bones.values()), poses, turn=turn, seed=SEED)) for turn in (0, 1.2)]
+    write_run(folder / "knee.dcm", views[0], SOURCE_TO_DETECTOR)
+    trial, origin, lines = folder / "trial", compose(np.eye(3), np.array([0, 0, 850.0])), []
+    for number, view in enumerate(views):
+        for index, frame in enumerate(view.frames):
+            Image.fromarray(frame).save(made(trial / f"{number}/{index}.tif"))
+        (fx, fy), (cx, cy), placed = view.camera.focal, view.camera.centre, view.camera_from_world @ origin
+        parts = {
+            "image size": view.frames.shape[1:],
+            "camera matrix": [fx, 0, cx, 0, fy, cy, 0, 0, 1],
+            "rotation": placed[:3, :3].ravel(),
+            "translation": placed[:3, 3],
+        }
+        (trial / f"{number}.txt").write_text("".join(f"{key}\n{','.join(map(str, parts[key]))}\n" for key in parts))
+        lines += [f"CameraRootDir {number}", f"mayaCam_csv {number}.txt"]
+    write_bones(trial, size.finer(bones))
+    for name, pose in zip(bones, poses[0], strict=True):
+        write_poses(trial / f"Tracking/trial_{name}.tra", pose[None], origin)
+        lines += [f"VolumeFile {name}.tif", "VoxelSize 1 1 1", f"MeshFile {name}.ply"]
+    (trial / "trial.cfg").write_text("\n".join(lines))
+
+
+def run_inputs(folder, size):
+    run = size.longer(simulate_run(SyntheticWrist(SEED).limb, seed=SEED).run)
+    write_run(folder / "run.dcm", run, SOURCE_TO_DETECTOR)
+    write_run(folder / "short.dcm", replace(run, frames=run.frames[: size.frames // 10]), SOURCE_TO_DETECTOR)
+    tags = pydicom.dcmread(folder / "run.dcm")
+    tags.compress(pydicom.uid.RLELossless)
+    tags.save_as(folder / "rle.dcm")
+    save_frames(pydicom.dcmread(folder / "run.dcm", stop_before_pixels=True), run.frames, folder / "dicom-frames")
+    images = [Image.fromarray(frame) for frame in run.frames]
+    images[0].save(folder / "run.tif", save_all=True, append_images=images[1:])
+    video = cv2.VideoWriter(str(folder / "run.mp4"), cv2.VideoWriter.fourcc(*"mp4v"), 15, images[0].size, False)
+    for index, image in enumerate(images):
+        image.save(made(folder / f"png/{index}.png"), compress_level=1)
+        video.write(np.asarray(image))
+    video.release()
+
+
+def ct_inputs(folder, size):
+    for name, pose in (("ct-radial", "radial"), ("ct", "neutral")):
+        image, labels = simulated_ct(SyntheticWrist(SEED), pose, SEED)
+        zoom = size.voxels / np.array(labels.shape)
+        voxels, grid = ndimage.zoom(image.voxels, zoom, order=1), image.world_from_index @ np.diag([*1 / zoom, 1])
+        write_volume(folder / f"{name}.nrrd", voxels, grid)
+    write_volume(folder / "strokes.nrrd", ndimage.zoom(strokes_from(labels), zoom, order=0), grid)
+    for ending in ("nii.gz", "mha", "hdr"):
+        SimpleITK.WriteImage(SimpleITK.ReadImage(folder / "ct.nrrd"), folder / f"ct.{ending}")
+    spacing, tags = np.linalg.norm(grid[:3, :3], axis=0), pydicom.dcmread(folder / "run.dcm", stop_before_pixels=True)
+    save_frames(
+        tags, voxels.T.copy(), folder / "ct-dicom", Modality="CT", SOPClassUID=pydicom.uid.CTImageStorage,
+        ImageOrientationPatient=[1, 0, 0, 0, 1, 0], PixelSpacing=spacing[1::-1].round(6).tolist(),
+        ImagePositionPatient=lambda index: [0, 0, round(index * spacing[2], 6)],
+    )  # fmt: skip
+
+
+def cohort_inputs(folder, size):
+    write_population(folder / "cohort", size.wrists, SEED)
+    subjects = sorted((folder / "cohort").iterdir())
+    (folder / "subject").symlink_to(subjects[0])
+    for subject in subjects[: size.wrists // 10 + 1]:
+        made(folder / "few" / subject.name).symlink_to(subject)
+    for name, mesh in size.finer(SyntheticWrist(SEED).neutral.meshes).items():
+        write_inventor(folder / f"brown/RightIV/{name}.iv", mesh)
+
+
+def make_inputs(size, folder):
+    for make in (knee_inputs, run_inputs, ct_inputs, cohort_inputs):
+        make(folder, size)
+    for name in ("knee", "run.dcm"):
+        made(folder / "cases" / name).symlink_to(folder / name)
+
+
+if __name__ == "__main__":
+    make_inputs(SIZES[sys.argv[1]], Path(sys.argv[2]).absolute())
