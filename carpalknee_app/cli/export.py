@@ -2,17 +2,17 @@
 
 from argparse import Namespace
 
-from carpalknee_app.cli.bar import progress_bar
 from carpalknee_app.cli.export_words import OUTPUTS
 from carpalknee_app.cli.output import check_outputs
 from carpalknee_app.errors import InputError
 from carpalknee_app.io.project import open_project
+from carpalknee_app.progress import Progress
 from carpalknee_app.workflows import export as exports
 from carpalknee_app.workflows.batch import SUMMARY, Settings, run_batch
 from carpalknee_app.workflows.findings import compare_with
 
 
-def export(arguments: Namespace) -> None:
+def export(arguments: Namespace, progress: Progress) -> None:
     paths = [path for word in OUTPUTS if (path := getattr(arguments, word))]
     if not paths:
         raise InputError(f"Say what to export: {', '.join(f'--{word}' for word in OUTPUTS)}.")
@@ -22,36 +22,34 @@ def export(arguments: Namespace) -> None:
     project = open_project(arguments.project)
     if arguments.compare:
         project = compare_with(project, arguments.compare)
-    with progress_bar() as progress:
-        progress.report("Exporting")
-        for path, write in ((arguments.report, exports.export_report), (arguments.csv, exports.export_table)):
+    progress.report("Exporting")
+    for path, write in ((arguments.report, exports.export_report), (arguments.csv, exports.export_table)):
+        if path:
+            write(project, path, arguments.joint, arguments.plan)
+    if arguments.poses:
+        exports.export_poses(project, arguments.poses, f".{arguments.pose_format}")
+    if arguments.mot:
+        exports.export_motion(project, arguments.mot, arguments.joint)
+    if arguments.statismo:
+        exports.export_shape_model(project, arguments.statismo)
+    if arguments.meshes and arguments.view is None and not arguments.at:
+        exports.export_meshes(project, arguments.meshes, progress)
+        arguments.meshes = None
+    if arguments.meshes or arguments.picture or arguments.animation:
+        from carpalknee_app.workflows.views import View  # matplotlib is slow to import.
+
+        title = arguments.view or (f"{arguments.joint or ''}:" if arguments.meshes or arguments.joint else "")
+        view = View(project, title, arguments.at, arguments.plan)
+        for path, save in ((arguments.meshes, view.export_meshes), (arguments.picture, view.export_picture)):
             if path:
-                write(project, path, arguments.joint, arguments.plan)
-        if arguments.poses:
-            exports.export_poses(project, arguments.poses, f".{arguments.pose_format}")
-        if arguments.mot:
-            exports.export_motion(project, arguments.mot, arguments.joint)
-        if arguments.statismo:
-            exports.export_shape_model(project, arguments.statismo)
-        if arguments.meshes and arguments.view is None and not arguments.at:
-            exports.export_meshes(project, arguments.meshes, progress)
-            arguments.meshes = None
-        if arguments.meshes or arguments.picture or arguments.animation:
-            from carpalknee_app.workflows.views import View  # matplotlib is slow to import.
-
-            title = arguments.view or (f"{arguments.joint or ''}:" if arguments.meshes or arguments.joint else "")
-            view = View(project, title, arguments.at, arguments.plan)
-            for path, save in ((arguments.meshes, view.export_meshes), (arguments.picture, view.export_picture)):
-                if path:
-                    save(path)
-            if arguments.animation:
-                view.export_animation(arguments.animation, progress)
+                save(path)
+        if arguments.animation:
+            view.export_animation(arguments.animation, progress)
 
 
-def batch(arguments: Namespace) -> int:
+def batch(arguments: Namespace, progress: Progress) -> int:
     settings = Settings(arguments.side, arguments.model, arguments.camera, arguments.reports)
-    with progress_bar() as progress:
-        rows = run_batch(arguments.folder, arguments.output, settings, progress, force=arguments.force)
+    rows = run_batch(arguments.folder, arguments.output, settings, progress, force=arguments.force)
     for row in rows:
         print(f"{row['case']}: {row.get('finding') or row['status']}. {row.get('reasons') or ''}".strip())
     print(arguments.output / SUMMARY)

@@ -7,9 +7,9 @@ from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from carpalknee_app.cli.bar import progress_bar
 from carpalknee_app.cli.output import check_outputs
 from carpalknee_app.errors import InputError
+from carpalknee_app.progress import Progress
 from carpalknee_app.workflows.info import describe_file
 
 
@@ -27,22 +27,21 @@ def window(arguments: Namespace) -> int:
     return run_window(arguments.project, demo=arguments.demo)
 
 
-def demo(arguments: Namespace) -> None:
+def demo(arguments: Namespace, progress: Progress) -> None:
     from carpalknee_app.workflows.demo import write_demo  # It brings matplotlib, which is slow to import.
 
     names = (Path("carpalknee-demo" + (f"-{number}" if number > 1 else "")) for number in count(1))
     folder = arguments.output or next(name for name in names if not name.exists())
     check_outputs(arguments, folder)
-    with progress_bar() as progress:
-        written = write_demo(folder, progress)
+    written = write_demo(folder, progress)
     print(*written, sep="\n")
 
 
-def info(arguments: Namespace) -> None:
+def info(arguments: Namespace, progress: Progress) -> None:
     print(*describe_file(arguments.file, arguments.camera, arguments.series), sep="\n")
 
 
-def selftest(arguments: Namespace) -> int:
+def selftest(arguments: Namespace, progress: Progress) -> int:
     from carpalknee_app.workflows.selftest import PROJECT, SelfTestFailed, check, run_checks
 
     with TemporaryDirectory(ignore_cleanup_errors=True) as folder:

@@ -5,32 +5,30 @@ from argparse import Namespace
 
 import numpy as np
 
-from carpalknee_app.cli.bar import progress_bar
 from carpalknee_app.cli.output import check_outputs, save_and_describe
 from carpalknee_app.io.project import Project, open_project, save_project
+from carpalknee_app.progress import Progress
 from carpalknee_app.report import knee_text
 from carpalknee_app.report.tables import curve_columns, trial_columns
 from carpalknee_app.workflows import knee, knee_validation, planning
 
 
-def build(arguments: Namespace) -> None:
+def build(arguments: Namespace, progress: Progress) -> None:
     check_outputs(arguments, arguments.output)
-    with progress_bar() as progress:
-        project = knee.load_knee_scans(Project(), arguments.scans, arguments.labels, progress)
-        project = knee.build_knee(project, arguments.side, step=arguments.step, progress=progress)
+    project = knee.load_knee_scans(Project(), arguments.scans, arguments.labels, progress)
+    project = knee.build_knee(project, arguments.side, step=arguments.step, progress=progress)
     save_and_describe(project, arguments.output)
 
 
-def inspect(arguments: Namespace) -> None:
+def inspect(arguments: Namespace, progress: Progress) -> None:
     check_outputs(arguments, arguments.output)
-    with progress_bar() as progress:
-        project = knee.load_knee_scans(Project(), arguments.scans, arguments.labels, progress)
-        project = knee.align_knee(project, arguments.side, progress)
+    project = knee.load_knee_scans(Project(), arguments.scans, arguments.labels, progress)
+    project = knee.align_knee(project, arguments.side, progress)
     save_and_describe(project, arguments.output)
     print(*knee_text.describe_axes(knee.knee_of(project)), sep="\n")
 
 
-def pose(arguments: Namespace) -> None:
+def pose(arguments: Namespace, progress: Progress) -> None:
     project = open_project(arguments.project)
     if arguments.scan is not None:
         found = knee.pose_of_scan(project, arguments.scan)
@@ -55,7 +53,7 @@ def pose(arguments: Namespace) -> None:
         print(np.array2string(array, precision=4, suppress_small=True))
 
 
-def footprints(arguments: Namespace) -> None:
+def footprints(arguments: Namespace, progress: Progress) -> None:
     project = open_project(arguments.project)
     if arguments.points:
         project = planning.footprints_from_file(project, arguments.points)
@@ -66,7 +64,7 @@ def footprints(arguments: Namespace) -> None:
     save_and_describe(project, arguments.project)
 
 
-def plan(arguments: Namespace) -> None:
+def plan(arguments: Namespace, progress: Progress) -> None:
     project = planning.plan_graft(
         open_project(arguments.project),
         arguments.name,
@@ -98,15 +96,14 @@ def plan(arguments: Namespace) -> None:
     print(json.dumps({**facts, **curve_columns(review.curves)}))
 
 
-def validate(arguments: Namespace) -> None:
+def validate(arguments: Namespace, progress: Progress) -> None:
     check_outputs(arguments, arguments.csv, arguments.report)
     settings = knee_validation.Settings(arguments.step, arguments.modes, arguments.clamp)
-    with progress_bar() as progress:
-        if arguments.phantom:
-            knees, blind = knee_validation.synthetic_phantom(progress)
-        else:
-            knees, blind = knee_validation.read_knees(arguments.knees, arguments.labels, progress), []
-        validation = knee_validation.validate_knees(knees, arguments.blind or blind, settings, progress)
+    if arguments.phantom:
+        knees, blind = knee_validation.synthetic_phantom(progress)
+    else:
+        knees, blind = knee_validation.read_knees(arguments.knees, arguments.labels, progress), []
+    validation = knee_validation.validate_knees(knees, arguments.blind or blind, settings, progress)
     for path, write in (
         (arguments.csv, knee_validation.export_trials),
         (arguments.report, knee_validation.export_report),

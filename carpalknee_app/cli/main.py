@@ -19,10 +19,8 @@ COMMANDS = ("demo", "knee", "segment", "wrist", "track", "export", "batch", "inf
 
 def main(words: Sequence[str] | None = None) -> int:
     arguments = parse(list(sys.argv[1:] if words is None else words))
-    module, function = arguments.job.split(".")
     try:
-        # Imported only now, so that help and mistakes in the words are answered at once.
-        return getattr(import_module(f"carpalknee_app.cli.{module}"), function)(arguments) or 0
+        return _run(arguments) or 0
     except InputError as error:
         print(f"carpalknee: {error}", file=sys.stderr)
     except OSError as error:
@@ -31,6 +29,15 @@ def main(words: Sequence[str] | None = None) -> int:
         print("carpalknee: cancelled.", file=sys.stderr)
         return 130
     return 1
+
+
+def _run(arguments: argparse.Namespace) -> int | None:
+    """The job is imported only now, so that help and mistakes in the words are answered at once."""
+    if arguments.job is None:
+        return import_module("carpalknee_app.cli.general").window(arguments)
+    module, function = arguments.job.split(".")
+    with import_module("carpalknee_app.cli.bar").progress_bar() as progress:
+        return getattr(import_module(f"carpalknee_app.cli.{module}"), function)(arguments, progress)
 
 
 def parse(words: list[str]) -> argparse.Namespace:
@@ -48,7 +55,7 @@ def _window_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="carpalknee")
     parser.add_argument("project", type=Path, nargs="?")
     parser.add_argument("--demo", action="store_true")
-    parser.set_defaults(job="general.window")
+    parser.set_defaults(job=None)
     return parser
 
 

@@ -3,10 +3,10 @@
 import json
 from argparse import Namespace
 
-from carpalknee_app.cli.bar import progress_bar
 from carpalknee_app.cli.output import check_outputs, save_and_describe
 from carpalknee_app.errors import InputError
 from carpalknee_app.io.project import Project, open_project, save_project
+from carpalknee_app.progress import Progress
 from carpalknee_app.report.tables import track_columns
 from carpalknee_app.workflows import runs, tracking
 from carpalknee_app.workflows.planning import plan_of
@@ -21,7 +21,7 @@ def with_runs(project: Project, arguments: Namespace) -> Project:
     return runs.load_second_run(project, paths[1], cameras[1]) if len(paths) > 1 else project
 
 
-def track(arguments: Namespace) -> None:
+def track(arguments: Namespace, progress: Progress) -> None:
     check_outputs(arguments, arguments.output)
     is_trial = arguments.runs[0].suffix.lower() == ".cfg"
     if sum(map(bool, (is_trial, arguments.mesh, arguments.knee))) != 1:
@@ -36,8 +36,7 @@ def track(arguments: Namespace) -> None:
         project = tracking.place_knee(with_runs(open_project(arguments.knee), arguments), arguments.start[0])
     else:
         project = tracking.load_meshes(with_runs(Project(), arguments), arguments.mesh, arguments.start)
-    with progress_bar() as progress:
-        project = tracking.track_meshes(project, progress, metal=arguments.metal)
+    project = tracking.track_meshes(project, progress, metal=arguments.metal)
     if not arguments.json:
         save_and_describe(project, arguments.output)
         return

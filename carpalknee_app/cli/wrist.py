@@ -6,13 +6,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from carpalknee_app.cli.bar import progress_bar
 from carpalknee_app.cli.output import check_outputs, check_picture, save_and_describe
 from carpalknee_app.cli.track import with_runs
 from carpalknee_app.errors import InputError
 from carpalknee_app.io.files import replacing
 from carpalknee_app.io.project import Project, open_project, save_project
 from carpalknee_app.io.volumes import check_label_ending
+from carpalknee_app.progress import Progress
 from carpalknee_app.report import wrist_text
 from carpalknee_app.report.summaries import describe_project
 from carpalknee_app.report.tables import fit_columns, pair_facts
@@ -20,32 +20,28 @@ from carpalknee_app.report.wrist_tables import detection_table, table_one, table
 from carpalknee_app.workflows import detection, findings, segmenting, simulating, wrist, wrist_validation
 
 
-def train(arguments: Namespace) -> None:
+def train(arguments: Namespace, progress: Progress) -> None:
     check_outputs(arguments, arguments.output)
-    with progress_bar() as progress:
-        project = wrist.load_cohort(Project(), arguments.folders, arguments.labels, progress)
-        project = wrist.train_wrist(
-            project, progress, shape_modes=arguments.shape_modes, pose_modes=arguments.pose_modes
-        )
+    project = wrist.load_cohort(Project(), arguments.folders, arguments.labels, progress)
+    project = wrist.train_wrist(project, progress, shape_modes=arguments.shape_modes, pose_modes=arguments.pose_modes)
     if arguments.healthy is not None:
         project = findings.mark_healthy(project, arguments.healthy or [each.name for each in project.cohort])
     save_and_describe(project, arguments.output)
 
 
-def fit(arguments: Namespace) -> None:
+def fit(arguments: Namespace, progress: Progress) -> None:
     check_outputs(arguments, arguments.output)
     project = with_runs(Project(paper_thresholds=arguments.paper_thresholds), arguments)
     if arguments.model:
         project = wrist.load_wrist_model(project, arguments.model)
     if arguments.bones:
-        project = wrist.load_own_bones(project, arguments.bones, arguments.labels)
-    with progress_bar() as progress:
-        project = wrist.fit_wrist(project, arguments.radius_at, arguments.side, progress, method=arguments.method)
+        project = wrist.load_own_bones(project, arguments.bones, arguments.labels, progress)
+    project = wrist.fit_wrist(project, arguments.radius_at, arguments.side, progress, method=arguments.method)
     save_project(project, arguments.output)
     _print_finding(project, arguments.json)
 
 
-def finding(arguments: Namespace) -> None:
+def finding(arguments: Namespace, progress: Progress) -> None:
     project = open_project(arguments.project)
     project = replace(project, paper_thresholds=project.paper_thresholds or arguments.paper_thresholds)
     if arguments.compare:
@@ -76,16 +72,15 @@ def _print_finding(project: Project, as_json: bool) -> None:
     print(wrist_text.POORLY_SEEN)
 
 
-def roc(arguments: Namespace) -> None:
+def roc(arguments: Namespace, progress: Progress) -> None:
     check_outputs(arguments, arguments.plot)
     check_picture(arguments.plot)
-    with progress_bar() as progress:
-        paper, pair = arguments.paper_thresholds, arguments.pair or detection.SCAPHOLUNATE
-        if arguments.healthy or arguments.injured or arguments.pair:
-            study = detection.study_fits(arguments.healthy, arguments.injured, pair, progress, paper_thresholds=paper)
-        else:
-            study = detection.study_synthetic(arguments.count, abs(arguments.seed), progress, paper_thresholds=paper)
-            print("Simulated runs of synthetic wrists.")
+    paper, pair = arguments.paper_thresholds, arguments.pair or detection.SCAPHOLUNATE
+    if arguments.healthy or arguments.injured or arguments.pair:
+        study = detection.study_fits(arguments.healthy, arguments.injured, pair, progress, paper_thresholds=paper)
+    else:
+        study = detection.study_synthetic(arguments.count, abs(arguments.seed), progress, paper_thresholds=paper)
+        print("Simulated runs of synthetic wrists.")
     print(*detection_table(study.detectors, [(each.group, each.verdict) for each in study.outcomes]), sep="\n")
     if arguments.plot:
         from carpalknee_app.report.model_plots import roc_picture  # matplotlib is slow to import.
@@ -94,42 +89,39 @@ def roc(arguments: Namespace) -> None:
             roc_picture(study.detectors).savefig(draft)
 
 
-def segment(arguments: Namespace) -> None:
+def segment(arguments: Namespace, progress: Progress) -> None:
     check_outputs(arguments, arguments.output)
     check_label_ending(arguments.output)
-    with progress_bar() as progress:
-        if arguments.like:
-            project = segmenting.load_labels(segmenting.load_image(Project(), arguments.like[0]), arguments.like[1])
-            project = segmenting.segment_like(project, arguments.image, progress, series=arguments.series)
-        else:
-            project = segmenting.load_strokes(
-                segmenting.load_image(Project(), arguments.image, arguments.series), arguments.strokes
-            )
-            project = segmenting.grow_strokes(project, progress)
+    if arguments.like:
+        project = segmenting.load_labels(segmenting.load_image(Project(), arguments.like[0]), arguments.like[1])
+        project = segmenting.segment_like(project, arguments.image, progress, series=arguments.series)
+    else:
+        project = segmenting.load_strokes(
+            segmenting.load_image(Project(), arguments.image, arguments.series), arguments.strokes
+        )
+        project = segmenting.grow_strokes(project, progress)
     segmenting.save_labels(project, arguments.output)
 
 
-def simulate(arguments: Namespace) -> None:
+def simulate(arguments: Namespace, progress: Progress) -> None:
     check_outputs(arguments, arguments.output)
-    with progress_bar() as progress:
-        column, row = simulating.simulate(
-            arguments.output,
-            subject=arguments.subject,
-            seed=arguments.seed,
-            dissociation=arguments.dissociation,
-            dose=arguments.dose,
-            progress=progress,
-        )
+    column, row = simulating.simulate(
+        arguments.output,
+        subject=arguments.subject,
+        seed=arguments.seed,
+        dissociation=arguments.dissociation,
+        dose=arguments.dose,
+        progress=progress,
+    )
     print(f"Saved a simulated run. Its radius is at {column:.0f},{row:.0f}.")
 
 
-def population(arguments: Namespace) -> None:
+def population(arguments: Namespace, progress: Progress) -> None:
     check_outputs(arguments, arguments.output)
-    with progress_bar() as progress:
-        simulating.write_population(arguments.output, arguments.count, abs(arguments.seed), progress)
+    simulating.write_population(arguments.output, arguments.count, abs(arguments.seed), progress)
 
 
-def validate(arguments: Namespace) -> None:
+def validate(arguments: Namespace, progress: Progress) -> None:
     check_outputs(arguments, arguments.plot)
     check_picture(arguments.plot)
     if not arguments.real:
@@ -138,14 +130,12 @@ def validate(arguments: Namespace) -> None:
         )
         if arguments.plot:
             raise InputError("--plot draws the pose scores of real runs. Give those with --real FIT.h5 SUBJECT.")
-        with progress_bar() as progress:
-            lines = table_one(wrist_validation.leave_one_out(arguments.cohort, study, progress))
+        lines = table_one(wrist_validation.leave_one_out(arguments.cohort, study, progress))
     else:
-        with progress_bar() as progress:
-            found = {
-                str(fit): wrist_validation.against_ct(open_project(fit), subject, progress)
-                for fit, subject in arguments.real
-            }
+        found = {
+            str(fit): wrist_validation.against_ct(open_project(fit), subject, progress)
+            for fit, subject in arguments.real
+        }
         lines = table_two({name: each.errors for name, each in found.items()})
         if arguments.plot:
             from carpalknee_app.report.model_plots import pose_scores_picture  # matplotlib is slow to import.
