@@ -12,7 +12,7 @@ from carpalknee_app.errors import InputError
 from carpalknee_app.geometry.mesh import Mesh
 from carpalknee_app.io.files import entries
 from carpalknee_app.io.names import structure_named
-from carpalknee_app.io.volumes import read_layers, read_tags
+from carpalknee_app.io.volumes import read_layers, read_tags, transposed
 from carpalknee_app.progress import SILENT, Progress
 from carpalknee_app.threads import fan_out
 from carpalknee_app.volume.surfaces import FEWEST_VOXELS, rough_surface_of, surface_of
@@ -91,7 +91,7 @@ def read_numbered(path: Path, names: Sequence[str]) -> Volume:
     voxels = np.zeros(label_map.layers.shape[:3], np.uint8, order="F")  # As the file lies, which is far faster.
     for name, (layer, value) in _places(path, label_map, names, None if label_map.segments else numbered).items():
         np.copyto(voxels, names.index(name) + 1, where=label_map.layers[..., layer] == value)
-    return Volume(np.ascontiguousarray(voxels), label_map.world_from_index)
+    return Volume(transposed(voxels.T), label_map.world_from_index)
 
 
 def _places(

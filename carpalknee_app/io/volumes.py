@@ -31,6 +31,14 @@ def bare_name(path: Path) -> str:
     return ENDING.sub("", path.name) if ENDING.search(path.name) else path.stem
 
 
+def transposed(voxels: Array) -> Array:
+    """A contiguous copy of `voxels.T`. A plane at a time stays in the cache, which is several times as fast."""
+    turned = np.empty(voxels.shape[::-1], voxels.dtype)
+    for row in range(voxels.shape[1]):
+        turned[:, row] = voxels[:, row].copy().T
+    return turned
+
+
 def read_layers(path: Path) -> tuple[Array, Array, dict[str, str]]:
     """(X, Y, Z, L) voxels, `world_from_index` in LPS, and the file's tags."""
     voxels, image = _read(path, 3)
@@ -117,7 +125,7 @@ def read_image(path: Path, series: int | None = None) -> Volume:
             f"{path} has {layers.shape[3]} layers, as a segmentation or a colour picture does. "
             "Load a greyscale CT or MRI volume first, and any labels over it."
         )
-    return Volume(np.ascontiguousarray(layers[..., 0]), world_from_index)
+    return Volume(transposed(layers[..., 0].T), world_from_index)
 
 
 def _read_series(folder: Path, number: int | None) -> Volume:
@@ -133,7 +141,7 @@ def _read_series(folder: Path, number: int | None) -> Volume:
     _check_size(folder, (series.headers[0].Columns, series.headers[0].Rows, series.frames))
     paths, world_from_index = stacked(folder, series)
     slices = fan_out(lambda path: read_pixels(path, series.headers[0]), paths)
-    return Volume(np.ascontiguousarray(np.concatenate(slices).T), world_from_index)
+    return Volume(transposed(np.concatenate(slices)), world_from_index)
 
 
 def check_label_ending(path: Path) -> None:
@@ -146,7 +154,7 @@ def write_labels(path: Path, labels: Volume, names: Sequence[str]) -> None:
     import SimpleITK
 
     check_label_ending(path)
-    image = SimpleITK.GetImageFromArray(labels.voxels.T)
+    image = SimpleITK.GetImageFromArray(transposed(labels.voxels))
     image.SetSpacing(labels.spacing.tolist())
     image.SetDirection((labels.world_from_index[:3, :3] / labels.spacing).ravel().tolist())
     image.SetOrigin(labels.world_from_index[:3, 3].tolist())

@@ -15,12 +15,12 @@ from carpalknee_app.errors import InputError
 from carpalknee_app.geometry.transforms import apply, invert, shift, turn, unit
 from carpalknee_app.progress import SILENT, Progress
 from carpalknee_app.threads import fan_out
+from carpalknee_app.volume.blocks import Blocks
 from carpalknee_app.volume.growcut import grow_cut
 from carpalknee_app.volume.volume import Volume, box_round
 
 # Each round is (blur in mm, points, iterations, starts kept).
 ROUNDS = ((2.0, 150, 6, 40), (1.0, 500, 8, 4), (0.5, 3000, 8, 1))
-WORKING_VOXEL = 0.5  # mm: finer scans are thinned for the search
 HALO = 1.0  # mm round a bone that moves with it, and shows its edge
 FIRST_STARTS, FIRST_TURN = 3000, np.radians(50)  # the largest bone may be anywhere
 STARTS, TURN, SLIP = 400, np.radians(60), 3.0  # the others lie near where a neighbour would carry them
@@ -46,13 +46,18 @@ def carry_labels(
 ) -> Array:
     """`labels` are on the source's grid, and label n is the bone `names[n - 1]`."""
     progress.report("Finding the bones")
+    before, after = fan_out(Blocks, (source, target), progress)
+    return after.enlarged(_carried(before.image, before.middle(labels), after.image, names, progress), progress)
+
+
+def _carried(source: Volume, labels: Array, target: Volume, names: Sequence[str], progress: Progress) -> Array:
     rng = np.random.default_rng(0)
     pieces = sorted(
         (_piece(source, labels, label, rng) for label in np.unique(labels[labels > 0])),
         key=lambda piece: -len(piece.points),
     )
     greys = source.voxels[labels > 0]
-    low, high = np.percentile(greys, [1, 99])
+    low, high = np.percentile(greys, [1, 99]).tolist()
     limits = low - (high - low) / 3, high + (high - low) / 3  # Air and metal would outweigh the bone.
     blurs = [each[0] for each in ROUNDS]
     sources, targets = (fan_out(partial(_blurred, volume, limits), blurs, progress) for volume in (source, target))
@@ -99,10 +104,8 @@ def _turns(piece: _Piece, count: int, most: float, rng: np.random.Generator) -> 
 
 
 def _blurred(volume: Volume, limits: tuple[float, float], blur: float) -> Volume:
-    strides = np.maximum(WORKING_VOXEL / volume.spacing, 1).astype(int)
-    thinned = volume.voxels[:: strides[0], :: strides[1], :: strides[2]].astype(np.float32).clip(*limits)
-    blurred = ndimage.gaussian_filter(thinned, blur / (strides * volume.spacing), truncate=2.5)
-    return Volume(blurred, volume.world_from_index @ np.diag([*strides, 1]))
+    blurred = ndimage.gaussian_filter(volume.voxels.clip(*limits), blur / volume.spacing, truncate=2.5)
+    return Volume(blurred, volume.world_from_index)
 
 
 def _greys(volume: Volume, points: Array) -> Array:

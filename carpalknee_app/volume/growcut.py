@@ -5,7 +5,6 @@ shortest-path problem, so it is solved in one sweep, and not by iterating.
 """
 
 from concurrent.futures import ThreadPoolExecutor, wait
-from functools import reduce
 
 import numpy as np
 from scipy import ndimage
@@ -13,6 +12,7 @@ from scipy import ndimage
 from carpalknee_app.arrays import Array
 from carpalknee_app.progress import SILENT, Progress
 from carpalknee_app.threads import kernel
+from carpalknee_app.volume.blocks import Blocks
 from carpalknee_app.volume.volume import Volume, box_round
 
 REACH = 25.0  # mm past the bones' strokes; all further out is background
@@ -20,7 +20,6 @@ LEVELS = 250  # steps of cost between the bones' grey and their surroundings'
 DEAREST = 1000  # steps: the most that one voxel can cost
 TRAVEL = 12.0  # steps per mm, so that the nearer stroke wins where the image does not decide
 DENOISING = 0.25  # mm
-WORKING_VOXEL = 0.45  # mm: finer voxels are grown in blocks, which hold all that denoising would leave
 EDGE_SWEEPS = 2
 BORDER = 255
 DONE, STOP = range(2)  # a sweep's status: the voxels that it has settled, and whether it is to stop
@@ -29,40 +28,11 @@ GROWING = "Growing the strokes"
 
 def grow_cut(image: Volume, strokes: Array, background: int, progress: Progress = SILENT) -> Array:
     """Labels for every voxel, with the background as 0. Strokes are 0 where there are none."""
-    block = np.maximum(WORKING_VOXEL / image.spacing, 1).astype(int)
-    if block.max() == 1:
-        return _on_own_grid(image, strokes, background, progress)
     progress.report(GROWING)
-    greys, seeds = _reduced(image.voxels, block, np.add, np.float32), _reduced(strokes, block, np.maximum, np.uint8)
-    coarse = _on_own_grid(Volume(greys, image.world_from_index @ np.diag([*block, 1])), seeds, background, progress)
-    labels = _enlarged(coarse, block, progress)[*map(slice, strokes.shape)]
+    blocks = Blocks(image)
+    labels = blocks.enlarged(_on_own_grid(blocks.image, blocks.highest(strokes), background, progress), progress)
     drawn = strokes > 0
     labels[drawn] = np.where(strokes[drawn] == background, 0, strokes[drawn])
-    return np.ascontiguousarray(labels)
-
-
-def _reduced(voxels: Array, block: Array, combine: np.ufunc, kind: type) -> Array:
-    """One value for each block of voxels."""
-    voxels = np.pad(voxels, [(0, -size % step) for size, step in zip(voxels.shape, block, strict=True)], "edge")
-    for axis, step in enumerate(block):
-        parts = [voxels[(slice(None),) * axis + (slice(start, None, step),)] for start in range(step)]
-        voxels = reduce(combine, parts[1:], parts[0].astype(kind))
-    return voxels
-
-
-def _enlarged(coarse: Array, block: Array, progress: Progress) -> Array:
-    """Labels for every voxel of the blocks, with their edges interpolated."""
-    labels = np.zeros(coarse.shape * block, np.uint8)
-    for label in np.unique(coarse[coarse > 0]):
-        progress.check()
-        box = box_round(coarse == label, np.ones(3))
-        share: Array = (coarse[box] == label).astype(np.float32)
-        for axis, step in enumerate(block):
-            # An even block has no middle voxel, and takes two halves at its ends.
-            weights = np.convolve(np.ones(step), [1] if step % 2 else [0.5, 0.5]) / step
-            share = ndimage.convolve1d(share.repeat(step, axis), weights, axis, mode="nearest")
-        fine = (slice(side.start * step, side.stop * step) for side, step in zip(box, block, strict=True))
-        labels[*fine][share > 0.5] = label
     return labels
 
 
@@ -70,7 +40,7 @@ def _on_own_grid(image: Volume, strokes: Array, background: int, progress: Progr
     on_bone = (strokes > 0) & (strokes != background)
     box = box_round(on_bone, REACH / image.spacing)
     progress.report(GROWING)
-    greys = ndimage.gaussian_filter(image.voxels[box].astype(np.float32), DENOISING / image.spacing, truncate=2)
+    greys = ndimage.gaussian_filter(image.voxels[box], DENOISING / image.spacing, truncate=2)
     seeds = np.ascontiguousarray(strokes[box], np.uint8)
 
     progress.report(GROWING, 0.1)

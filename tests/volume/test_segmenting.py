@@ -5,14 +5,17 @@ import pytest
 
 from carpalknee_app.cli.main import main
 from carpalknee_app.errors import InputError
-from carpalknee_app.geometry.transforms import compose, shift
+from carpalknee_app.geometry.transforms import apply, compose, shift
 from carpalknee_app.io.project import Project, open_project
 from carpalknee_app.io.volumes import read_image
 from carpalknee_app.progress import Cancelled, Progress
+from carpalknee_app.volume.blocks import Blocks
 from carpalknee_app.volume.brush import paint
+from carpalknee_app.volume.carrying import carry_labels
 from carpalknee_app.volume.growcut import _grown, grow_cut
 from carpalknee_app.volume.volume import Volume
 from carpalknee_app.workflows import segmenting
+from carpalknee_app.wrist.bones import BONES
 from tests.support import dice, write_volume
 
 
@@ -121,3 +124,22 @@ def test_a_fine_scan_is_grown_in_blocks_of_odd_and_even_sizes():
     assert (labels.shape, set(np.unique(labels))) == (strokes.shape, {0, 3})
     assert np.argwhere(labels).mean(0) * spacing == pytest.approx([10, 10, 10], abs=0.05)
     assert ((labels == 3) == (radii < 6))[np.abs(radii - 6) > 0.3].all()
+
+
+def test_a_block_lies_at_the_middle_of_its_voxels():
+    grid = compose(np.diag([0.11, 0.14, 0.3]), np.array([5.0, -3, 2]))
+    ramp = apply(grid, np.moveaxis(np.indices((16, 12, 5)), 0, -1)) @ [1, 2, 3]
+    coarse = Blocks(Volume(ramp, grid)).image
+    places = apply(coarse.world_from_index, np.moveaxis(np.indices((4, 4, 5)), 0, -1))
+    assert coarse.voxels == pytest.approx(places @ [1, 2, 3], abs=1e-4)
+
+
+@pytest.mark.parametrize("zooms", [(1, 4), (4, 1)])
+def test_labels_are_carried_between_a_fine_scan_and_a_coarse_one(ct_case, zooms):
+    images, truths = [], []
+    for name, zoom in zip(("neutral", "flexed"), zooms, strict=True):
+        image = read_image(ct_case.folder / f"{name}.nii.gz")
+        grid = image.world_from_index @ compose(np.diag([1 / zoom, 1, 1]), np.array([0.5 / zoom - 0.5, 0, 0]))
+        images.append(Volume(image.voxels.repeat(zoom, 0), grid))
+        truths.append(ct_case.truths[name].repeat(zoom, 0))
+    assert dice(carry_labels(images[0], truths[0], images[1], BONES), truths[1]).min() > 0.95
