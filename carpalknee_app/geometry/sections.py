@@ -28,7 +28,10 @@ def crossings(mesh: Mesh, start: Array, direction: Array) -> tuple[Array, Array]
         2.7e-7,
         0,
     ]
-    x, y, z = (local[:, axis][mesh.triangles.T] for axis in range(3))
+    # Only the few triangles with corners on both sides of it, both ways, can be hit.
+    sides = ((1 + (local[:, 0] > 0)) | (4 << (local[:, 1] > 0))).astype(np.uint8)[mesh.triangles]
+    near = mesh.triangles[sides[:, 0] | sides[:, 1] | sides[:, 2] == 0b1111]
+    x, y, z = local[near].T
     shares = np.roll(x, -1, 0) * np.roll(y, -2, 0) - np.roll(y, -1, 0) * np.roll(x, -2, 0)
     hit = (shares > 0).all(0) | (shares < 0).all(0)
     distances = (shares * z)[:, hit].sum(0) / shares[:, hit].sum(0)

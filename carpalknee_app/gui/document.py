@@ -95,7 +95,6 @@ def _frames(project: Project) -> object:
 
 def _image_bytes(projects: list[Project]) -> int:
     arrays = [project.run.frames for project in projects if project.run]
-    arrays += [
-        array for project in projects if (scan := project.segmentation) for array in (scan.strokes, scan.image.voxels)
-    ]
+    for scan in filter(None, (project.segmentation for project in projects)):
+        arrays += [array for array in (scan.strokes, scan.labels, scan.image.voxels) if array is not None]
     return sum({id(array): array.nbytes for array in arrays}.values())

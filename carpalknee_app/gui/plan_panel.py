@@ -24,9 +24,7 @@ CUT_FACE = 1.0  # mm inside the bone
 class PlanPanel(JobPanel):
     def __init__(self, document: Document, jobs: Jobs) -> None:
         super().__init__(document, jobs)
-        self.scans_button = button(
-            "Scans", "The bone within 1 mm of the ACL in every scan", lambda: self.edit(planning.footprints_from_scans)
-        )
+        self.scans_button = button("Scans", "The bone within 1 mm of the ACL in every scan", self._find_footprints)
         self.grid_button = button(
             "Grid", "The published grid positions", lambda: self.edit(planning.footprints_from_grids)
         )
@@ -132,6 +130,9 @@ class PlanPanel(JobPanel):
         for title, label in self.findings.items():
             label.setText(found.get(title, ""))
             label.setEnabled(True)
+
+    def _find_footprints(self) -> None:
+        self.run_step("Finding the footprints", lambda project, _: planning.footprints_from_scans(project))
 
     def _import_footprints(self) -> None:
         if path := dialogs.choose_file(self, "Choose the footprints' points", POINTS):

@@ -11,7 +11,7 @@ from carpalknee_app.geometry.collision import Solid, collide, solid
 from carpalknee_app.geometry.cut_end import cut_end
 from carpalknee_app.geometry.mesh import Mesh
 from carpalknee_app.geometry.surface import Surface
-from carpalknee_app.geometry.transforms import Side
+from carpalknee_app.geometry.transforms import MIRROR, Side
 from carpalknee_app.knee.grids import SiteGrid, femoral_grid, groove_position, roof_patch, tibial_grid
 from carpalknee_app.knee.parameters import euler_angles
 from carpalknee_app.threads import fan_out
@@ -52,6 +52,11 @@ class Knee:
     @property
     def moving(self) -> tuple[str, ...]:
         return tuple(bone for bone in MOVING_BONES if bone in self.bones)
+
+    @cached_property
+    def own_bones(self) -> dict[str, Mesh]:
+        """On the patient's own side, as they are shown."""
+        return {name: mesh.moved(MIRROR) for name, mesh in self.bones.items()} if self.side == "left" else self.bones
 
     @cached_property
     def surfaces(self) -> dict[str, Surface]:

@@ -76,7 +76,7 @@ class _Stage:
                 notes.append(f"Graft {length:.1f} mm long, roof clearance {clearance:.1f} mm.")
             return replace(self._posture(prediction.poses, *notes, ligament=True), doubtful=not prediction.within_scans)
 
-        meshes = dict(knee.bones)
+        meshes = {}
         if plan:
             for end, tunnel in zip(("femoral", "tibial"), tunnels(knee, plan), strict=True):
                 meshes[f"{end} tunnel"] = capsule(
@@ -86,7 +86,9 @@ class _Stage:
             "Flexion", -BEYOND_SCANS, min(np.degrees(knee.flexions.max()) + BEYOND_SCANS, FLEXION_LIMITS[1]), 1, "°"
         )
         faded = frozenset(knee.bones if plan else ())
-        return Exhibit(self._mirrored(meshes), [dial], posture, self.outside, follows="flexion", faded=faded)
+        return Exhibit(
+            knee.own_bones | self._mirrored(meshes), [dial], posture, self.outside, follows="flexion", faded=faded
+        )
 
     def scans(self) -> Exhibit:
         def posture(values: Array) -> Posture:
@@ -94,13 +96,11 @@ class _Stage:
             note = f"{self.knee.scan_names[scan]}, at {np.degrees(self.knee.flexions[scan]):z.0f}°."
             return self._posture(self.knee.poses[scan], note, ligament=True)
 
-        return Exhibit(
-            self._mirrored(self.knee.bones), [Dial("Scan", 1, len(self.knee.poses), 1, "")], posture, self.outside
-        )
+        return Exhibit(self.knee.own_bones, [Dial("Scan", 1, len(self.knee.poses), 1, "")], posture, self.outside)
 
     def modes(self, modes: GaussianModel) -> Exhibit:
         return Exhibit(
-            self._mirrored(self.knee.bones),
+            self.knee.own_bones,
             mode_dials(modes),
             lambda values: self._posture(to_poses(modes.instance(values))),
             self.outside,
@@ -117,9 +117,7 @@ class _Stage:
                 to_poses(model.enlargement.pose_parameters(scan, row, column)), f"From {self.knee.scan_names[scan]}."
             )
 
-        return Exhibit(
-            self._mirrored(self.knee.bones), [Dial("Example", 1, len(examples), 1, "")], posture, self.outside
-        )
+        return Exhibit(self.knee.own_bones, [Dial("Example", 1, len(examples), 1, "")], posture, self.outside)
 
     def femoral_site(self, model: KneeModel | None) -> Exhibit:
         """The lateral condyle from the notch, with the medial one cut away."""
@@ -127,15 +125,11 @@ class _Stage:
         condyle = clipped(knee.bones["femur"], ((0, knee.roof[0, 0]), (2, 32.0)))
         paints, note = {}, "The Bernard-Hertel grid on the lateral condyle."
         if plan and model:
-            changes = isometry(
-                condyle.points, plan.tibial_site, model.path.poses_of(model.path.coordinates(scanned_range(model))[0])
-            )
-            grid = knee.femoral_grid
+            grid, poses = knee.femoral_grid, model.path.poses_of(model.path.coordinates(scanned_range(model))[0])
             near = np.linalg.norm(condyle.points - grid.corner - [0.4, 0.3] @ grid.sides, axis=1) < ISOMETRY_REACH
-            on_bone = condyle.points[:, 0] < knee.roof[0, 0] - 0.01
-            paints = {
-                "femur": Paint(np.where(near & on_bone, changes, np.nan), ISOMETRY_LIMIT, "Graft length change (mm)")
-            }
+            painted, changes = near & (condyle.points[:, 0] < knee.roof[0, 0] - 0.01), np.full(len(near), np.nan)
+            changes[painted] = isometry(condyle.points[painted], plan.tibial_site, poses)
+            paints = {"femur": Paint(changes, ISOMETRY_LIMIT, "Graft length change (mm)")}
             note += " The colour is the length change of a graft from the tibial site to each point."
         meshes = {"femur": condyle} | self._markers(0, plan.femoral_site if plan else None)
         lines, viewpoint = (
@@ -152,15 +146,14 @@ class _Stage:
         )
 
     def tibial_site(self) -> Exhibit:
-        meshes = {"tibia": self.knee.bones["tibia"]} | self._markers(1, self.plan.tibial_site if self.plan else None)
+        markers = self._markers(1, self.plan.tibial_site if self.plan else None)
+        meshes = {"tibia": self.knee.own_bones["tibia"]} | self._mirrored(markers)
         _, back, up = (self.mirror[:3, :3] @ self.knee.bone_axes[TIBIA]).T
         posture, lines = (
             Posture({}, "The plateau from above, with its front at the top."),
             apply(self.mirror, self.knee.tibial_grid.lines()),
         )
-        return Exhibit(
-            self._mirrored(meshes), [], lambda _: posture, (tuple(up), tuple(-back)), lines=lines, clickable="tibia"
-        )
+        return Exhibit(meshes, [], lambda _: posture, (tuple(up), tuple(-back)), lines=lines, clickable="tibia")
 
     def _markers(self, end: int, site: Array | None) -> dict[str, Mesh]:
         markers = {}

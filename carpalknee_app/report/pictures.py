@@ -9,6 +9,7 @@ from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.colors import Normalize, to_rgba
 
 from carpalknee_app.arrays import Array
+from carpalknee_app.geometry.resampling import sketch
 from carpalknee_app.geometry.transforms import unit
 from carpalknee_app.report.colours import UNPAINTED, WARNING_COLOUR, colour_of
 from carpalknee_app.report.exhibit import FADED, Exhibit
@@ -24,11 +25,16 @@ def draw_exhibit(axes: Axes, exhibit: Exhibit, values: Sequence[float] | Array) 
     posture, (eye, up) = exhibit.posture(np.array(values, float)), unit(np.array(exhibit.viewpoint, float))
     view = np.array([right := unit(np.cross(up, eye)), np.cross(eye, right), eye])
     corners, colours, scale = [], [], None
-    for name, mesh in exhibit.posed(posture).items():
+    for name, fine in (exhibit.meshes | posture.shapes).items():
+        coarse, sources = sketch(fine)
+        mesh = coarse.moved(posture.poses.get(name, np.eye(4)))
         facing = mesh.face_normals @ eye > 0
         own = np.tile(to_rgba(WARNING_COLOUR if name in posture.marked else colour_of(name)), (facing.sum(), 1))
         if paint := posture.paints.get(name):
-            scale, painted = (ScalarMappable(Normalize(0, paint.limit)), paint.title), paint.values[mesh.triangles]
+            scale, painted = (
+                (ScalarMappable(Normalize(0, paint.limit)), paint.title),
+                paint.values[sources][mesh.triangles],
+            )
             levels = painted[facing].mean(1)
             own = np.where(np.isnan(levels)[:, None], to_rgba(UNPAINTED), scale[0].to_rgba(levels))
         own[:, :3] *= (

@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 
 from carpalknee_app.arrays import Array
 from carpalknee_app.errors import InputError
+from carpalknee_app.geometry.resampling import sketch
 from carpalknee_app.io.files import replacing, with_ending
 from carpalknee_app.io.folders import write_bones
 from carpalknee_app.io.pictures import PICTURE_ENDINGS, write_animation
@@ -37,8 +38,11 @@ def prepared(project: Project) -> Project:
         review_wrist(project)
     if project.track and project.track.of_knee and project.track.fitted.any():
         knee_measures(project, plan_of(project, None))
+    for mesh in project.track.bones.values() if project.track else ():
+        sketch(mesh)
     if project.knee:
         _ = (
+            [mesh.point_normals for mesh in project.knee.own_bones.values()],
             project.knee.solids,
             project.knee.cut_ends,
             project.knee.roof_surface,

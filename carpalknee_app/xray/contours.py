@@ -5,6 +5,7 @@ import numpy as np
 
 from carpalknee_app.arrays import Array
 from carpalknee_app.geometry.mesh import Mesh
+from carpalknee_app.geometry.resampling import sketch
 from carpalknee_app.xray.band import blur
 from carpalknee_app.xray.camera import Camera
 from carpalknee_app.xray.projection import add_depths
@@ -15,6 +16,7 @@ MARGIN = 4
 
 def outline(mesh: Mesh, pose: Array, camera: Camera) -> list[Array]:
     """Closed (N, 2) lines of columns and rows round a mesh's shadow. `pose` is `camera_from_mesh`."""
+    mesh = sketch(mesh).mesh
     pixels = camera.project(mesh.moved(pose).points)
     spacing = np.ptp(pixels, axis=0).max() / (GRID - 2 * MARGIN)
     first = pixels.min(0) - MARGIN * spacing
