@@ -105,10 +105,12 @@ def unit(vectors: Array) -> Array:
 
 
 def best_fit(source: Array, target: Array, *, scaling: bool = False) -> Array:
-    """The rigid motion, or similarity, that takes (N, 3) points nearest to their partners."""
-    source_centre, target_centre = source.mean(0), target.mean(0)
-    source, target = source - source_centre, target - target_centre
-    linear = Rotation.align_vectors(target, source)[0].as_matrix()
+    """The rigid motion, or similarity, that takes (..., N, 3) points nearest to their partners (Kabsch)."""
+    source_centre, target_centre = source.mean(-2), target.mean(-2)
+    source, target = source - source_centre[..., None, :], target - target_centre[..., None, :]
+    left, _, right = np.linalg.svd(target.swapaxes(-1, -2) @ source)
+    left[..., 2] *= np.linalg.det(left @ right)[..., None]  # never a mirror
+    linear = left @ right
     if scaling:
-        linear = linear * np.linalg.norm(target) / np.linalg.norm(source)
-    return compose(linear, target_centre - linear @ source_centre)
+        linear *= np.sqrt((target**2).sum((-2, -1), keepdims=True) / (source**2).sum((-2, -1), keepdims=True))
+    return compose(linear, target_centre - (linear @ source_centre[..., None])[..., 0])

@@ -36,10 +36,11 @@ def read_images(paths: Sequence[Path]) -> Array:
                 )
                 grey = image.mode.startswith(("I", "F"))
                 pages = (ImageOps.exif_transpose(page) for page in ImageSequence.Iterator(image))
-                frames += [np.asarray(page if grey else page.convert("L")) for page in pages]
+                own = [np.asarray(page if grey else page.convert("L")) for page in pages]
         except (OSError, ValueError, TypeError, SyntaxError, Image.DecompressionBombError) as error:
             raise InputError(f"{path} could not be read as an image: it may be cut short. Export it again.") from error
-        if any(frame.shape != frames[0].shape for frame in frames):
+        frames += own
+        if any(frame.shape != frames[0].shape for frame in own):
             raise InputError(f"{path} is not the size of the run's first frame. Keep only one run's frames together.")
     stack = np.array(frames)
     if stack.dtype.kind == "f" and not np.isfinite(stack).all():

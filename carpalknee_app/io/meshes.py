@@ -2,6 +2,7 @@
 
 import re
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -72,7 +73,9 @@ def _read_with_trimesh(path: Path) -> tuple[Array, Array, str]:
     """VTK's own PLY reader crashes the process on a file that is cut short."""
     import trimesh  # The readers are slow to import, and most commands need neither.
 
-    mesh = trimesh.load_mesh(path, process=False, skip_materials=True)
+    parts = list(trimesh.load_scene(path, process=False, skip_materials=True).geometry.values())
+    # `load_mesh` would copy even a single part, twice.
+    mesh: Any = parts[0] if len(parts) == 1 else trimesh.util.concatenate(parts)
     return mesh.vertices, mesh.faces, ""
 
 

@@ -1,6 +1,6 @@
 """From a subject's scans to one set of corresponded shapes, and their poses in each scan (section III)."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 
 import numpy as np
@@ -97,7 +97,8 @@ def _prepare(subject: str, scan: WristScan, template: Wrist, progress: Progress)
     """Find the side and the rough pose from where the bones' centres lie."""
     if missing := [name for name in BONES if name not in scan.meshes]:
         raise InputError(f"{subject}'s scan {scan.name} lacks the {', '.join(missing)}. All ten bones are needed.")
-    meshes = [scan.meshes[name] for name in BONES]
+    # What a mesh caches is many times its size, and a cohort's would fill the memory. These copies take it with them.
+    meshes = [replace(scan.meshes[name]) for name in BONES]
     centres = np.array([mesh.centroid for mesh in meshes])
     carpus = centres[CARPALS].mean(0)
     for bone in FOREARM:  # However long the shaft is, take the part that the template has.
@@ -108,11 +109,11 @@ def _prepare(subject: str, scan: WristScan, template: Wrist, progress: Progress)
     trials = move(template.poses, TRIAL_ANGLES)
     sides: tuple[Side, ...] = ("right", "left")
     layouts = []
-    for side, poses in product(sides, trials):
+    for side in sides:
         wanted = apply(mirror_if_left(side), centres)
-        scan_from_wrist = best_fit(poses[:, :3, 3], wanted, scaling=True)
-        misfit = np.linalg.norm(apply(scan_from_wrist, poses[:, :3, 3]) - wanted, axis=1) / scale_of(scan_from_wrist)
-        layouts.append((np.sqrt((misfit**2).mean()), side, scan_from_wrist @ poses, wanted))
+        placed = best_fit(trials[..., :3, 3], wanted, scaling=True)[:, None] @ trials
+        misfits = np.sqrt(((placed[..., :3, 3] - wanted) ** 2).sum(2).mean(1)) / scale_of(placed[:, 0])
+        layouts.append((misfits.min(), side, placed[misfits.argmin()], wanted))
     misfit, side, guesses, wanted = min(layouts, key=lambda layout: layout[0])
     if misfit > WORST_LAYOUT or not 0.4 < scale_of(guesses[0]) < 1.8:
         raise InputError(

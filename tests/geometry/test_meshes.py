@@ -6,9 +6,11 @@ from carpalknee_app.geometry.cut_end import cut_end
 from carpalknee_app.geometry.isosurface import grid_over, isosurface
 from carpalknee_app.geometry.mesh import Mesh
 from carpalknee_app.geometry.repair import mend
+from carpalknee_app.geometry.resampling import sketch
+from carpalknee_app.geometry.sections import crossings
 from carpalknee_app.geometry.sphere import geodesic_sphere
 from carpalknee_app.geometry.surface import Surface
-from carpalknee_app.geometry.transforms import MIRROR, apply, best_fit, rotation_matrices, turn_per_change
+from carpalknee_app.geometry.transforms import MIRROR, apply, best_fit, rotation_matrices, turn_per_change, unit
 from carpalknee_app.phantoms.knee import knee_bone
 from tests.support import ball, box, lump, random_poses
 
@@ -83,3 +85,32 @@ def test_the_turn_per_change_of_a_rodrigues_vector_is_its_finite_difference():
     vector, change = np.array([0.4, -0.7, 0.3]), 1e-6 * np.array([1.0, 2, -1])
     wanted = Rotation.from_matrix(rotation_matrices(vector).T @ rotation_matrices(vector + change)).as_rotvec()
     assert turn_per_change(vector) @ change == pytest.approx(wanted, rel=1e-4)
+
+
+def test_best_fit_of_a_stack_matches_scipy_and_never_mirrors():
+    rng = np.random.default_rng(1)
+    sources, target = rng.normal(size=(30, 6, 3)), rng.normal(size=(6, 3))
+    for source, found in zip(sources, best_fit(sources, target), strict=True):
+        wanted = Rotation.align_vectors(target - target.mean(0), source - source.mean(0))[0].as_matrix()
+        assert found[:3, :3] == pytest.approx(wanted)
+        assert apply(found, source).mean(0) == pytest.approx(target.mean(0))
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_line_crosses_a_ball_where_pythagoras_says(seed):
+    rng = np.random.default_rng(seed)
+    start, direction = rng.uniform(-4, 4, 3), unit(rng.normal(size=3))
+    distances, entering = crossings(ball(10, frequency=40), start, direction)
+    half = np.sqrt(100 - start @ start + (start @ direction) ** 2)
+    assert distances == pytest.approx(-start @ direction + [-half, half], abs=0.01)
+    assert entering.tolist() == [True, False]
+
+
+def test_a_sketch_of_a_fine_mesh_keeps_its_surface_and_a_usual_mesh_is_its_own():
+    usual, fine = ball(30), ball(30, frequency=100)
+    coarse, sources = sketch(fine)
+    assert sketch(usual).mesh is usual
+    assert len(coarse.triangles) < len(fine.triangles) / 4
+    assert np.linalg.norm(coarse.points, axis=1) == pytest.approx(30, abs=0.02)
+    assert np.linalg.norm(coarse.points - fine.points[sources], axis=1).max() < 1.5
+    assert coarse.volume == pytest.approx(fine.volume, rel=0.003)
