@@ -61,6 +61,7 @@ def layout_for(project: Project) -> str:
 
 
 class Layouts(QObject):
+    changing = Signal()
     changed = Signal(str)
 
     def __init__(self, window: QMainWindow, panels: dict[str, QWidget], settings: Settings) -> None:
@@ -95,6 +96,7 @@ class Layouts(QObject):
 
     def reset(self) -> None:
         window, layout, across = self._window, LAYOUTS[self.current], Qt.Orientation.Horizontal
+        self.changing.emit()
         for dock in self.docks.values():
             dock.hide()  # Qt keeps a removed dock's place, and saves with it whether the dock was showing.
             window.removeDockWidget(dock)

@@ -83,6 +83,7 @@ class MainWindow(QMainWindow):
         self.layouts = Layouts(self, panels, settings)
         self.menus = Menus(self)
 
+        self.layouts.changing.connect(self.viewer.draw_later)
         self.layouts.changed.connect(self._prefer_views)
         document.layout_requested.connect(self.layouts.show)
         document.started_over.connect(lambda: self.layouts.show(layout_for(document.project)))

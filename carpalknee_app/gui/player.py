@@ -11,7 +11,7 @@ from carpalknee_app.errors import InputError
 from carpalknee_app.gui import dialogs, recording
 from carpalknee_app.gui.corrections import Corrections
 from carpalknee_app.gui.document import Document
-from carpalknee_app.gui.jobs import Jobs
+from carpalknee_app.gui.jobs import Jobs, Latest
 from carpalknee_app.gui.pane import KINDS, Pane
 from carpalknee_app.gui.timeline import Timeline
 from carpalknee_app.gui.widgets import add_action, column, menu_button, offer, row, text_label, tight, tool_button
@@ -51,6 +51,8 @@ class Player(QWidget):
         layout.setStretch(1, 1)
         self.setLayout(layout)
 
+        self._measurer = Latest(self, lambda _: self._draw())
+        self._measured: tuple[object, ...] = ()
         self._newest, self._live_timer = 0, QTimer(self, singleShot=True, interval=LIVE_DELAY)
         self._live_timer.timeout.connect(lambda: document.show_frame(self._newest if self._live else document.frame))
         self._timer = QTimer(self, timerType=Qt.TimerType.PreciseTimer)
@@ -158,7 +160,17 @@ class Player(QWidget):
             offer(control, no_run)
         offer(self.outlines_button, "Fit the run first." * (fit is None))
         self.timeline.mark(frames, fit)
+        self._measure_frames()
         self._draw()
+
+    def _measure_frames(self) -> None:
+        """The first reading after a change works out every frame's, which would hold up the interface."""
+        project, plan = self._document.project, self._document.plan
+        if (sources := (project.fit, project.knee_model, project.footprints, plan)) != self._measured:
+            self._measured = sources
+            self._measurer.drop()
+            if project.fit and project.fit.fitted.any():
+                self._measurer.request(partial(describe_frame, project, int(project.fit.fitted.argmax()), plan))
 
     def _draw(self) -> None:
         document = self._document
@@ -191,7 +203,8 @@ class Player(QWidget):
             self.beside.caption = "Second view"
             self.beside.draw(frame, kind, shown, live)
         marked = "The radius is marked. Right-click to clear it." if document.radius_at else HINT
-        text = "Fitting…" if live else describe_frame(project, frame, document.plan) if fit else marked
+        waiting = "Fitting…" if live else "Measuring…" * bool(fit and fit.fitted[frame] and self._measurer.busy)
+        text = waiting or (describe_frame(project, frame, document.plan) if fit else marked)
         self.reading.setText(f"Frame {frame}. {text}" if run else "Load a run to see it here.")
 
     def _list_outlines(self) -> None:

@@ -16,7 +16,7 @@ from carpalknee_app.report.colours import UNPAINTED, WARNING_COLOUR, colour_of
 from carpalknee_app.report.exhibit import FADED, Exhibit, Paint, Posture, Viewpoint
 
 BACKGROUND, BACKGROUND_TOP = "#141a22", "#2b3644"
-FIRST_DRAWING = 90  # ms after a new exhibit
+FIRST_DRAWING = 90  # ms after a new exhibit or layout
 FACES = ("XPlus", "XMinus", "YPlus", "YMinus", "ZPlus", "ZMinus")
 # Degrees of azimuth and elevation, and a factor of zoom.
 CAMERA_KEYS = {
@@ -56,12 +56,15 @@ class Scene(QWidget):
         self._resume.stop()
         self.plotter.close()
 
+    def draw_later(self) -> None:
+        """When the panels change at the same moment, the drawing waits for a turn of its own."""
+        if not self._resume.isActive():
+            self.plotter.renderer.DrawOff()
+            self._resume.start()
+
     def set_exhibit(self, exhibit: Exhibit | None) -> None:
         self._exhibit, meshes, renderer = exhibit, exhibit.meshes if exhibit else {}, self.plotter.renderer
-        # The panels change at the same moment, so the first drawing waits for a turn of its own.
-        if not self._resume.isActive():
-            renderer.DrawOff()
-            self._resume.start()
+        self.draw_later()
         for title in list(self.plotter.scalar_bars.keys()):
             self.plotter.remove_scalar_bar(title, render=False)
         for name in [name for name in self.actors if name not in meshes]:

@@ -83,7 +83,7 @@ class Viewer(QWidget):
         layout.setStretch(1, 1)
         self.setLayout(layout)
 
-        self._poser = Latest(self, self._show)
+        self._poser = Latest(self, self._catch_up)
         self._timer = QTimer(self, interval=ANIMATION_TICK)
         self._timer.timeout.connect(self._animate)
         self.animate_button.toggled.connect(lambda on: self._timer.start() if on else self._timer.stop())
@@ -112,6 +112,10 @@ class Viewer(QWidget):
         if self.scene:
             self.scene.shut_down()
         self.scene = None
+
+    def draw_later(self) -> None:
+        if self.scene:
+            self.scene.draw_later()
 
     def prefer(self, starts: tuple[str, ...]) -> None:
         """Turn to the first exhibit whose title starts with one of these."""
@@ -213,7 +217,8 @@ class Viewer(QWidget):
         """`soon` lets a slow exhibit follow when it can."""
         exhibit, values = self.exhibit, self._values
         if exhibit and exhibit.slow and soon:
-            self._poser.request(partial(exhibit.posture, values))
+            if not self._poser.busy:  # Starting again at each step of a fast slider, it would never finish.
+                self._poser.request(lambda: (values, exhibit.posture(values)))
         else:
             self._poser.drop()
             self._show(exhibit.posture(values) if exhibit else Posture({}))
@@ -221,6 +226,11 @@ class Viewer(QWidget):
             self._document.show_frame(int(values[0]))
         elif exhibit and exhibit.follows == "flexion":
             self._document.flexion_changed.emit(values[0])
+
+    def _catch_up(self, posed: tuple[Array, Posture]) -> None:
+        self._show(posed[1])
+        if not np.array_equal(posed[0], self._values):
+            self._pose(soon=True)
 
     def _show(self, posture: Posture) -> None:
         if self.scene:

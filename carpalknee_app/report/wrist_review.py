@@ -42,4 +42,4 @@ def matching_frame(fit: WristFit, other: WristFit, frame: int) -> int:
     """The other run's frame at the nearest wrist angle."""
     if not fit.fitted[frame]:
         return other.neutral_frame
-    return int(np.nanargmin(np.abs(other.measures[fit.along] - fit.measures[fit.along][frame])))
+    return int(np.nanargmin(np.abs(other.angles[fit.along] - fit.angles[fit.along][frame])))

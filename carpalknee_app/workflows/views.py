@@ -38,11 +38,17 @@ def prepared(project: Project) -> Project:
         review_wrist(project)
     if project.track and project.track.of_knee and project.track.fitted.any():
         knee_measures(project, plan_of(project, None))
+    for meshes in (
+        project.fit and project.fit.surfaces,
+        project.knee and project.knee.own_bones,
+        project.segmentation and project.segmentation.surfaces,
+        project.loose_meshes,
+    ):
+        _normals = [mesh.point_normals for mesh in (meshes or {}).values()]
     for mesh in project.track.bones.values() if project.track else ():
         sketch(mesh)
     if project.knee:
         _ = (
-            [mesh.point_normals for mesh in project.knee.own_bones.values()],
             project.knee.solids,
             project.knee.cut_ends,
             project.knee.roof_surface,

@@ -13,6 +13,7 @@ from carpalknee_app.geometry.transforms import Side, apply, invert, mirror_if_le
 from carpalknee_app.stats.gaussian import INTERVAL
 from carpalknee_app.wrist.bones import RADIUS, Wrist
 from carpalknee_app.wrist.estimate import View
+from carpalknee_app.wrist.kinematics import wrist_angles
 from carpalknee_app.wrist.measures import DEVIATION, FLEXION, GAP, MEASURES, Direction, measure
 from carpalknee_app.xray.fit import Fit
 
@@ -59,6 +60,12 @@ class WristFit(Fit):
         found = measure(Wrist(self.wrist.shapes, self.wrist.poses[self.fitted]))
         return {key: self.by_frame(values) for key, values in found.items()}
 
+    @cached_property
+    def angles(self) -> dict[str, Array]:
+        """Flexion and deviation as in `measures`, without the wait for the rest."""
+        found = np.where(self.fitted, np.degrees(wrist_angles(self.wrist.poses)).T, np.nan)
+        return {FLEXION: found[0], DEVIATION: found[1]}
+
     @property
     def gaps(self) -> Array:
         return self.measures[GAP]
@@ -82,7 +89,7 @@ class WristFit(Fit):
     @property
     def neutral_frame(self) -> int:
         """The fitted frame that is least deviated and flexed."""
-        return int(np.nanargmin(np.hypot(self.measures[FLEXION], self.measures[DEVIATION])))
+        return int(np.nanargmin(np.hypot(*self.angles.values())))
 
     @cached_property
     def helical_axes(self) -> HelicalAxes:

@@ -190,6 +190,7 @@ KNEE = [
             .click("Track")
         ),
     ),
+    Feature("Plan a graft on the tracked knee", None, None, lambda user: user.layout("Knee").click("New plan")),
 ]
 
 TRACKING = [

@@ -1,7 +1,11 @@
+from dataclasses import replace
+from threading import current_thread, main_thread
+
 import numpy as np
 import pytest
 
-from carpalknee_app.io.project import Project
+from carpalknee_app.io.project import OtherRun, Project
+from carpalknee_app.wrist.measures import measure
 
 
 def test_a_bone_is_dragged_refitted_from_and_undone(user, wrist_case, wrist_project):
@@ -39,3 +43,19 @@ def test_outlines_appear_while_the_fit_runs_with_no_click(user, qtbot, wrist_cas
     assert window.document.project.wrist_fit is None
     user.wait()
     assert window.document.project.wrist_fit.fitted.all()
+
+
+def test_a_pin_beside_another_run_is_measured_off_the_interface(user, wrist_project, monkeypatch):
+    window, threads = user.window, set()
+    window.document.start_over(replace(wrist_project, other_run=OtherRun(wrist_project.run, wrist_project.fit)))
+    user.wait()
+    monkeypatch.setattr(
+        "carpalknee_app.wrist.fit.measure", lambda wrist: threads.add(current_thread()) or measure(wrist)
+    )
+    window.player.corrections.pin_button.click()
+    assert window.player.reading.text().endswith("Measuring…")
+    user.wait()
+    assert "Pinned. Gap" in window.player.reading.text()
+    assert f"frame {window.document.frame}," in window.player.beside.caption
+    assert threads
+    assert main_thread() not in threads

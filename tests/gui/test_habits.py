@@ -3,8 +3,11 @@
 import os
 import subprocess
 import sys
+import time
 from dataclasses import replace
+from itertools import cycle
 
+import numpy as np
 import pytest
 from PySide6.QtCore import QPoint
 from PySide6.QtWidgets import QAbstractButton, QApplication, QScrollArea
@@ -112,6 +115,25 @@ def test_a_slow_view_catches_up_with_its_slider(user, wrist_project):
     shown, wanted = window.viewer.scene.actors["lunate"], window.viewer.exhibit.posture([9])
     assert shown.user_matrix == pytest.approx(wanted.poses["lunate"])
     assert shown.mapper.dataset["paint"] == pytest.approx(wanted.paints["lunate"].values, nan_ok=True)
+
+
+def test_a_slow_map_is_shown_though_its_slider_never_rests(user, qtbot, wrist_project):
+    viewer, frames = user.window.viewer, cycle(range(1, len(wrist_project.run.frames)))
+    user.window.document.start_over(wrist_project)
+    viewer.choice.setCurrentText("Wrist: joint spaces")
+    user.wait()
+    first, posture = viewer.scene.actors["lunate"].user_matrix.copy(), viewer.exhibit.posture
+    viewer.exhibit = replace(viewer.exhibit, posture=lambda values: time.sleep(0.3) or posture(values))
+
+    def moved():
+        viewer.sliders[0].set_value(next(frames))
+        return not np.allclose(viewer.scene.actors["lunate"].user_matrix, first)
+
+    qtbot.waitUntil(moved, timeout=30_000)
+    user.wait()
+    assert viewer.scene.actors["lunate"].user_matrix == pytest.approx(
+        posture([viewer.sliders[0].value]).poses["lunate"]
+    )
 
 
 def test_without_opengl_the_rest_works(user, wrist_project):
