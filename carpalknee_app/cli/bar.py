@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, redirect_stderr, redirect_stdout
+from contextlib import ExitStack, contextmanager, nullcontext, redirect_stderr, redirect_stdout
 from threading import Event, Thread
 from typing import Any
 
@@ -13,6 +13,14 @@ from carpalknee_app.progress import Progress, Update
 
 FORMAT = "{desc:32} {percentage:3.0f}% |{bar:30}| {elapsed}"
 TICK = 0.25  # seconds. The clock runs on through the steps that have no share to report.
+
+
+class _AboveBar(DummyTqdmFile):
+    """Standard output. Once it is redirected, tqdm no longer knows that it shares the bar's terminal."""
+
+    def write(self, text: str, nolock: bool = False) -> None:
+        with tqdm.external_write_mode(sys.stderr, nolock) if "\n" in text else nullcontext():
+            super().write(text, nolock=True)
 
 
 @contextmanager
@@ -27,8 +35,7 @@ def progress_bar() -> Iterator[Progress]:
 
         if not bar.disable:
             stack.enter_context(_ticking(bar))
-            # What is printed goes above the bar.
-            stack.enter_context(redirect_stdout(DummyTqdmFile(sys.stdout)))
+            stack.enter_context(redirect_stdout(_AboveBar(sys.stdout)))
             stack.enter_context(redirect_stderr(DummyTqdmFile(sys.stderr)))
         progress = Progress(show)
         stack.callback(progress.cancel)

@@ -1,6 +1,7 @@
 import io
 import sys
 from threading import Event
+from types import SimpleNamespace
 
 from carpalknee_app.cli.bar import progress_bar
 from carpalknee_app.cli.main import main
@@ -32,8 +33,8 @@ def test_the_clock_runs_through_a_step_that_reports_nothing(monkeypatch):
 
 def test_what_is_printed_is_not_mixed_with_the_bar(monkeypatch, tmp_path):
     (tmp_path / "points.csv").write_text("x,y,z\n1,2,3\n")
-    monkeypatch.setattr(sys, "stdout", terminal := Terminal())
-    monkeypatch.setattr(sys, "stderr", terminal)
+    monkeypatch.setattr(sys, "stderr", terminal := Terminal())
+    monkeypatch.setattr(sys, "stdout", SimpleNamespace(write=terminal.write, flush=terminal.flush))
     assert main(["info", str(tmp_path / "points.csv")]) == 0
     assert "Working" in terminal.getvalue()
     assert terminal.lines() == ["1 point.", ""]

@@ -59,8 +59,9 @@ def test_a_splat_is_the_finite_difference_of_the_projection(parameter):
     assert np.linalg.norm(blur(patch[parameter], 3.0) - wanted) < 0.1 * np.linalg.norm(wanted)
 
 
-def test_a_balls_outline_is_its_circle():
-    (line,) = outline(ball(10, frequency=20), AT_DEPTH, Camera(np.full(2, 1500.0), np.array([50.0, 44])))
+@pytest.mark.parametrize("frequency", [20, 100])
+def test_a_balls_outline_is_its_circle(frequency):
+    (line,) = outline(ball(10, frequency=frequency), AT_DEPTH, Camera(np.full(2, 1500.0), np.array([50.0, 44])))
     assert np.linalg.norm(line - [50, 44], axis=1) == pytest.approx(30, abs=0.3)
 
 
