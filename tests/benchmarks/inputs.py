@@ -27,7 +27,7 @@ from carpalknee_app.phantoms.population import SyntheticWrist
 from carpalknee_app.workflows.simulating import write_population
 from tests.support import save_frames, simulated_ct, strokes_from, write_label_map, write_volume
 
-SEED = 16180
+SEED = 57721
 CAMERA_FROM_FEMUR = compose(np.array([[0, 1.0, 0], [0, 0, -1], [-1, 0, 0]]), np.array([10, 0, 850.0]))
 
 
