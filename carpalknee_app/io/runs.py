@@ -14,7 +14,6 @@ from carpalknee_app.io.series import Series, chosen, series_in
 from carpalknee_app.io.video import VIDEO_ENDINGS, read_video
 from carpalknee_app.io.volumes import is_volume, read_plane
 from carpalknee_app.notes import note
-from carpalknee_app.threads import fan_out
 from carpalknee_app.xray.calibration import uncalibrated
 from carpalknee_app.xray.run import Run
 
@@ -61,7 +60,7 @@ def _read_series(path: Path, series: Series) -> Run:
     check_size(path, series.frames, tags.Rows, tags.Columns)
     if tags.get("LossyImageCompression") == "01":
         note(f"{path.name} was compressed with loss, which blurs fine detail.")
-    frames = fan_out(lambda each: dicom.read_pixels(*each), zip(series.paths, series.headers, strict=True))
+    frames = list(map(dicom.read_pixels, series.paths, series.headers))
     try:
         return dicom.run_of(frames[0] if len(frames) == 1 else np.concatenate(frames), series.headers)
     except (TypeError, ValueError) as error:

@@ -16,7 +16,6 @@ from carpalknee_app.geometry.transforms import compose
 from carpalknee_app.io.files import existing_file, replacing
 from carpalknee_app.io.itk import quiet_itk
 from carpalknee_app.notes import note
-from carpalknee_app.threads import fan_out
 from carpalknee_app.volume.volume import Volume
 
 ENDING = re.compile(r"(\.seg)?\.(nrrd|nhdr|nii|nii\.gz|mha|mhd|hdr)$", re.IGNORECASE)
@@ -140,7 +139,7 @@ def _read_series(folder: Path, number: int | None) -> Volume:
         return read_image(series.paths[0])
     _check_size(folder, (series.headers[0].Columns, series.headers[0].Rows, series.frames))
     paths, world_from_index = stacked(folder, series)
-    slices = fan_out(lambda path: read_pixels(path, series.headers[0]), paths)
+    slices = [read_pixels(path, series.headers[0]) for path in paths]
     return Volume(transposed(np.concatenate(slices)), world_from_index)
 
 
@@ -151,18 +150,13 @@ def check_label_ending(path: Path) -> None:
 
 def write_labels(path: Path, labels: Volume, names: Sequence[str]) -> None:
     """Label n is `names[n - 1]`. An NRRD file also holds the names, as 3D Slicer's segments."""
-    import SimpleITK
-
     check_label_ending(path)
-    image = SimpleITK.GetImageFromArray(transposed(labels.voxels))
-    image.SetSpacing(labels.spacing.tolist())
-    image.SetDirection((labels.world_from_index[:3, :3] / labels.spacing).ravel().tolist())
-    image.SetOrigin(labels.world_from_index[:3, 3].tolist())
-    for index, name in enumerate(names if path.suffix == ".nrrd" else ()):
-        for key, value in {"ID": name, "Name": name, "LabelValue": index + 1, "Layer": 0}.items():
-            image.SetMetaData(f"Segment{index}_{key}", str(value))
-    with replacing(path) as draft:
-        try:
-            SimpleITK.WriteImage(image, str(draft), useCompression=True)
-        except RuntimeError as error:
-            raise OSError("the disk refused it") from error
+    with replacing(path) as draft, quiet_itk(f"{path} could not be written. Choose another place.") as itk:
+        image = itk.GetImageFromArray(transposed(labels.voxels))
+        image.SetSpacing(labels.spacing.tolist())
+        image.SetDirection((labels.world_from_index[:3, :3] / labels.spacing).ravel().tolist())
+        image.SetOrigin(labels.world_from_index[:3, 3].tolist())
+        for index, name in enumerate(names if path.suffix == ".nrrd" else ()):
+            for key, value in {"ID": name, "Name": name, "LabelValue": index + 1, "Layer": 0}.items():
+                image.SetMetaData(f"Segment{index}_{key}", str(value))
+        itk.WriteImage(image, str(draft), useCompression=True)

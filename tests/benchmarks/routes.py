@@ -55,7 +55,7 @@ def watched(folder, words, terminal):
         yield memory / 1e9, written
     for end in (ours, theirs):
         os.close(end)
-    assert process.returncode == 0, (words, last)
+    assert process.returncode == 0, (words, process.returncode, last)
 
 
 def by_command(folder, command):

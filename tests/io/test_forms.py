@@ -2,6 +2,8 @@
 
 import json
 import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pydicom
@@ -237,3 +239,21 @@ def test_an_empty_or_wrong_file_gets_a_message_that_names_it(tmp_path, capsys, e
 def test_a_label_map_is_no_run(tmp_path):
     with pytest.raises(InputError, match="2D"):
         read_run(write_volume(tmp_path / "a.nrrd", np.ones((5, 5, 5), np.uint8), np.eye(4)))
+
+
+def test_itk_reads_one_file_at_a_time_since_two_at_once_can_crash_it(wrist_case, tags, tmp_path, monkeypatch):
+    save_frames(tags, wrist_case.run.frames[:3], tmp_path / "frames")
+    read, inside, crowds = SimpleITK.ReadImage, [], []
+
+    def lingering(*words, **options):
+        inside.append(None)
+        time.sleep(0.01)
+        crowds.append(len(inside))
+        inside.pop()
+        return read(*words, **options)
+
+    monkeypatch.setattr(SimpleITK, "ReadImage", lingering)
+    with ThreadPoolExecutor(4) as pool:
+        runs = list(pool.map(read_run, [tmp_path / "frames"] * 4))
+    assert all((run.frames == wrist_case.run.frames[:3]).all() for run in runs)
+    assert crowds == [1] * 12
