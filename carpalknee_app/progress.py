@@ -42,7 +42,7 @@ class Progress:
         self.check()
         self._listener(Update(step, fraction, counts or {}, preview))
 
-    def quietly(self) -> "Progress":
+    def quietly(self) -> Progress:
         """For a part of the job that is cancelled with it, but whose own steps are not worth showing."""
         part = Progress()
         part._cancelled = self._cancelled

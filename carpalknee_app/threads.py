@@ -25,7 +25,7 @@ Result = TypeVar("Result")
 WORKERS = min(os.cpu_count() or 1, 8)
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a function on its first call, and keep the machine code for later runs."""
     return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
 
@@ -40,7 +40,7 @@ def single_threaded_blas() -> Any:
     return _controller().limit(limits=1, user_api="blas")
 
 
-def fan_out(
+def fan_out[Item, Result](
     function: Callable[[Item], Result], items: Iterable[Item], progress: Progress = SILENT, step: str = ""
 ) -> list[Result]:
     """`function` of each item, on every core, in order. Progress is reported if `step` names it."""

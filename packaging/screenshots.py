@@ -8,9 +8,9 @@ from tempfile import TemporaryDirectory
 
 from PySide6.QtTest import QTest
 
-from carpalknee_app.gui.application import Application
-from carpalknee_app.gui.jobs import Latest
-from carpalknee_app.gui.theme import apply_theme
+from carpalknee_app.gui.common.jobs import Latest
+from carpalknee_app.gui.common.theme import apply_theme
+from carpalknee_app.gui.shell.application import Application
 
 DOCS = Path(__file__).resolve().parent.parent / "docs"
 

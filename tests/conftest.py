@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 
 from carpalknee_app.geometry.transforms import invert
-from carpalknee_app.io.dicom import write_run
-from carpalknee_app.io.folders import write_bones
+from carpalknee_app.io.dicom.projections import write_run
+from carpalknee_app.io.meshes.folders import write_bones
 from carpalknee_app.io.project import Project
-from carpalknee_app.phantoms.fluoroscopy import SOURCE_TO_DETECTOR, simulate_run
-from carpalknee_app.phantoms.knee import knee_poses, knee_scan
-from carpalknee_app.phantoms.population import SyntheticWrist
+from carpalknee_app.simulation.fluoroscopy import SOURCE_TO_DETECTOR, simulate_run
+from carpalknee_app.simulation.knee import knee_poses, knee_scan
+from carpalknee_app.simulation.population import SyntheticWrist
 from carpalknee_app.workflows.knee import build_knee
 from carpalknee_app.workflows.wrist import fit_wrist
 from tests.support import simulated_ct, strokes_from, write_volume

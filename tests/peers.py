@@ -5,8 +5,8 @@ from functools import lru_cache
 import fcl
 import numpy as np
 
-from carpalknee_app.knee.enlargement import SIGNS, Verdict
-from carpalknee_app.knee.parameters import to_poses
+from carpalknee_app.knee.anatomy.parameters import to_poses
+from carpalknee_app.knee.paper.enlargement import SIGNS, Verdict
 
 
 @lru_cache(maxsize=8)

@@ -18,11 +18,11 @@ from carpalknee_app.geometry.mesh import Mesh
 from carpalknee_app.geometry.repair import mend
 from carpalknee_app.geometry.sphere import geodesic_sphere
 from carpalknee_app.geometry.transforms import apply, compose
-from carpalknee_app.io.volumes import write_labels
-from carpalknee_app.phantoms.population import PAPER_POSES
+from carpalknee_app.io.volumes.images import write_labels
+from carpalknee_app.simulation.population import PAPER_POSES
 from carpalknee_app.volume.volume import Volume
-from carpalknee_app.wrist.bones import LUNATE, SCAPHOID, Wrist, bone_mesh
-from carpalknee_app.wrist.measures import joint_gaps
+from carpalknee_app.wrist.anatomy.bones import LUNATE, SCAPHOID, Wrist, bone_mesh
+from carpalknee_app.wrist.anatomy.measures import joint_gaps
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="the reference data are not beside the checkout")

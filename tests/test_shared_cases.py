@@ -11,19 +11,19 @@ from carpalknee_app.cli.main import main
 from carpalknee_app.geometry.alignment import Target, align, axis_starts
 from carpalknee_app.geometry.cut_end import cut_end
 from carpalknee_app.geometry.transforms import apply, scale_of
-from carpalknee_app.io.folders import read_cohort
-from carpalknee_app.io.meshes import read_mesh
+from carpalknee_app.io.meshes.folders import read_cohort
+from carpalknee_app.io.meshes.formats import read_mesh
 from carpalknee_app.io.project import Project
-from carpalknee_app.io.runs import read_run
-from carpalknee_app.io.volumes import read_image
-from carpalknee_app.knee.parameters import euler_angles
-from carpalknee_app.phantoms.knee import knee_bone
-from carpalknee_app.phantoms.wrist import wrist_template
+from carpalknee_app.io.runs.reader import read_run
+from carpalknee_app.io.volumes.images import read_image
+from carpalknee_app.knee.anatomy.parameters import euler_angles
+from carpalknee_app.simulation.knee import knee_bone
+from carpalknee_app.simulation.wrist import wrist_template
 from carpalknee_app.workflows import segmenting
 from carpalknee_app.workflows.info import describe_file
 from carpalknee_app.workflows.knee import align_knee, load_knee_scans
-from carpalknee_app.wrist.kinematics import wrist_angles
-from carpalknee_app.wrist.registration import register_subject
+from carpalknee_app.wrist.anatomy.kinematics import wrist_angles
+from carpalknee_app.wrist.training.registration import register_subject
 from tests.benchmarks.tracking import implant_errors
 from tests.support import SHARED, dice, needs_shared
 

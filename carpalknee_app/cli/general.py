@@ -22,7 +22,7 @@ def window(arguments: Namespace) -> int:
         raise InputError(
             "There is no screen to open the window on. `carpalknee demo` and the other commands need none."
         )
-    from carpalknee_app.gui.application import run_window
+    from carpalknee_app.gui.shell.application import run_window
 
     return run_window(arguments.project, demo=arguments.demo)
 
@@ -50,7 +50,7 @@ def selftest(arguments: Namespace, progress: Progress) -> int:
                 print(f"ok: {passed}", flush=True)
             if not arguments.no_window:
                 check(has_screen(), "There is a screen. Without one, add --no-window")
-                from carpalknee_app.gui.application import show_once
+                from carpalknee_app.gui.shell.application import show_once
 
                 in_3d = show_once(Path(folder), Path(folder) / PROJECT)
                 print(

@@ -8,8 +8,8 @@ import numpy as np
 from carpalknee_app.cli.output import check_outputs, save_and_describe
 from carpalknee_app.io.project import Project, open_project, save_project
 from carpalknee_app.progress import Progress
-from carpalknee_app.report import knee_text
-from carpalknee_app.report.tables import curve_columns, trial_columns
+from carpalknee_app.views.knee import text as knee_text
+from carpalknee_app.views.tables import curve_columns, trial_columns
 from carpalknee_app.workflows import knee, knee_validation, planning
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from carpalknee_app.io.files import refuse_overwrite, with_ending
 from carpalknee_app.io.pictures import PICTURE_ENDINGS
 from carpalknee_app.io.project import Project, save_project
-from carpalknee_app.report.summaries import describe_project
+from carpalknee_app.views.summaries import describe_project
 
 
 def check_outputs(arguments: Namespace, *paths: Path | None) -> None:

@@ -7,7 +7,7 @@ from carpalknee_app.cli.output import check_outputs, save_and_describe
 from carpalknee_app.errors import InputError
 from carpalknee_app.io.project import Project, open_project, save_project
 from carpalknee_app.progress import Progress
-from carpalknee_app.report.tables import track_columns
+from carpalknee_app.views.tables import track_columns
 from carpalknee_app.workflows import runs, tracking
 from carpalknee_app.workflows.planning import plan_of
 

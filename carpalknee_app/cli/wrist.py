@@ -11,12 +11,12 @@ from carpalknee_app.cli.track import with_runs
 from carpalknee_app.errors import InputError
 from carpalknee_app.io.files import replacing
 from carpalknee_app.io.project import Project, open_project, save_project
-from carpalknee_app.io.volumes import check_label_ending
+from carpalknee_app.io.volumes.images import check_label_ending
 from carpalknee_app.progress import Progress
-from carpalknee_app.report import wrist_text
-from carpalknee_app.report.summaries import describe_project
-from carpalknee_app.report.tables import fit_columns, pair_facts
-from carpalknee_app.report.wrist_tables import detection_table, table_one, table_two
+from carpalknee_app.views.summaries import describe_project
+from carpalknee_app.views.tables import fit_columns, pair_facts
+from carpalknee_app.views.wrist import text as wrist_text
+from carpalknee_app.views.wrist.paper_tables import detection_table, table_one, table_two
 from carpalknee_app.workflows import detection, findings, segmenting, simulating, wrist, wrist_validation
 
 
@@ -83,7 +83,7 @@ def roc(arguments: Namespace, progress: Progress) -> None:
         print("Simulated runs of synthetic wrists.")
     print(*detection_table(study.detectors, [(each.group, each.verdict) for each in study.outcomes]), sep="\n")
     if arguments.plot:
-        from carpalknee_app.report.model_plots import roc_picture  # matplotlib is slow to import.
+        from carpalknee_app.views.wrist.model_plots import roc_picture  # matplotlib is slow to import.
 
         with replacing(arguments.plot) as draft:
             roc_picture(study.detectors).savefig(draft)
@@ -138,7 +138,7 @@ def validate(arguments: Namespace, progress: Progress) -> None:
         }
         lines = table_two({name: each.errors for name, each in found.items()})
         if arguments.plot:
-            from carpalknee_app.report.model_plots import pose_scores_picture  # matplotlib is slow to import.
+            from carpalknee_app.views.wrist.model_plots import pose_scores_picture  # matplotlib is slow to import.
 
             with replacing(arguments.plot) as draft:
                 pose_scores_picture({name: each.pose_scores for name, each in found.items()}).savefig(draft)

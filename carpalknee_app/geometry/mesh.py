@@ -69,7 +69,7 @@ class Mesh:
         axes = np.linalg.eigh(np.cov(self.face_centres.T, aweights=self.areas))[1]
         return axes * np.linalg.det(axes)
 
-    def moved(self, transform: Array) -> "Mesh":
+    def moved(self, transform: Array) -> Mesh:
         """The mesh under a transform. A mirror reverses the winding, so that outside stays outside."""
         mirrors = np.linalg.det(transform[:3, :3]) < 0
         triangles = np.ascontiguousarray(self.triangles[:, ::-1]) if mirrors else self.triangles

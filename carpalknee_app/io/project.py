@@ -12,16 +12,16 @@ from carpalknee_app.errors import InputError
 from carpalknee_app.geometry.mesh import Mesh
 from carpalknee_app.io.files import existing_file, replacing
 from carpalknee_app.io.hdf5 import read_fields, write_fields
-from carpalknee_app.knee.footprints import Footprints
-from carpalknee_app.knee.graft import GraftPlan
+from carpalknee_app.knee.anatomy.footprints import Footprints
+from carpalknee_app.knee.anatomy.scans import Knee, KneeScan
 from carpalknee_app.knee.model import KneeModel
-from carpalknee_app.knee.scans import Knee, KneeScan
-from carpalknee_app.wrist.bones import Subject, WristScan
-from carpalknee_app.wrist.fit import WristFit
-from carpalknee_app.wrist.model import WristModel
-from carpalknee_app.wrist.segmentation import Segmentation
-from carpalknee_app.xray.fit import Fit, Track
-from carpalknee_app.xray.run import Run
+from carpalknee_app.knee.planning.graft import GraftPlan
+from carpalknee_app.wrist.anatomy.bones import Subject, WristScan
+from carpalknee_app.wrist.fitting.result import WristFit
+from carpalknee_app.wrist.training.model import WristModel
+from carpalknee_app.wrist.training.segmentation import Segmentation
+from carpalknee_app.xray.acquisition.run import Run
+from carpalknee_app.xray.result import Fit, Track
 
 FORMAT = "CarpalKnee project"
 # The names of these fields, and of those within them, are the format: a rename needs a new version and a migration.

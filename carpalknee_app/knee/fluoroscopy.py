@@ -8,14 +8,14 @@ import numpy as np
 from carpalknee_app.arrays import Array
 from carpalknee_app.geometry.mesh import Mesh
 from carpalknee_app.geometry.transforms import compose, invert, with_twists
-from carpalknee_app.knee.footprints import Footprints
-from carpalknee_app.knee.graft import GraftPlan
-from carpalknee_app.knee.measures import measure
+from carpalknee_app.knee.anatomy.footprints import Footprints
 from carpalknee_app.knee.model import KneeModel
-from carpalknee_app.knee.path import TIBIA_FLEXION
+from carpalknee_app.knee.motion.path import TIBIA_FLEXION
+from carpalknee_app.knee.planning.graft import GraftPlan
+from carpalknee_app.knee.planning.measures import measure
 from carpalknee_app.stats.gaussian import INTERVAL
-from carpalknee_app.xray.fit import Track
-from carpalknee_app.xray.run import Run
+from carpalknee_app.xray.acquisition.run import Run
+from carpalknee_app.xray.result import Track
 
 TRIAL_FLEXIONS = np.radians(np.arange(0, 136, 12))
 LAXITY_SHARE = 0.5  # a knee that moves by itself strays from its path less than one in a surgeon's hands

@@ -6,10 +6,10 @@ from functools import cached_property
 import numpy as np
 
 from carpalknee_app.errors import InputError
-from carpalknee_app.knee.enlargement import PAPER_STEP, Enlargement, enlarge
-from carpalknee_app.knee.parameters import to_parameters
-from carpalknee_app.knee.path import FlexionPath
-from carpalknee_app.knee.scans import Knee
+from carpalknee_app.knee.anatomy.parameters import to_parameters
+from carpalknee_app.knee.anatomy.scans import Knee
+from carpalknee_app.knee.motion.path import FlexionPath
+from carpalknee_app.knee.paper.enlargement import PAPER_STEP, Enlargement, enlarge
 from carpalknee_app.progress import SILENT, Progress
 from carpalknee_app.stats.gaussian import GaussianModel
 

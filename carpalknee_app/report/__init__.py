@@ -1,1 +1,1 @@
-"""Pictures and tables of results. Nothing here needs a screen."""
+"""The layout of the reports' pages."""

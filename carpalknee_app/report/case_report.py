@@ -8,17 +8,17 @@ from matplotlib.figure import FigureBase
 
 from carpalknee_app import __version__
 from carpalknee_app.io.project import Project
-from carpalknee_app.knee.curves import curves
-from carpalknee_app.knee.graft import GraftPlan
-from carpalknee_app.knee.measures import TITLES
-from carpalknee_app.knee.review import review as review_plan
-from carpalknee_app.report import knee_exhibits
-from carpalknee_app.report.colours import VERDICT_COLOURS
-from carpalknee_app.report.knee_plots import draw_curves
-from carpalknee_app.report.knee_text import describe_footprints, describe_plan
+from carpalknee_app.knee.planning.curves import curves
+from carpalknee_app.knee.planning.graft import GraftPlan
+from carpalknee_app.knee.planning.measures import TITLES
+from carpalknee_app.knee.planning.review import review as review_plan
 from carpalknee_app.report.page import DISCLAIMER, Page
-from carpalknee_app.report.pictures import draw_exhibit, draw_frame
-from carpalknee_app.report.summaries import (
+from carpalknee_app.views.colours import VERDICT_COLOURS
+from carpalknee_app.views.drawing import draw_frame, draw_scene
+from carpalknee_app.views.knee import scenes as knee_scenes
+from carpalknee_app.views.knee.plots import draw_curves
+from carpalknee_app.views.knee.text import describe_footprints, describe_plan
+from carpalknee_app.views.summaries import (
     describe_fit,
     describe_knee,
     describe_run,
@@ -26,12 +26,12 @@ from carpalknee_app.report.summaries import (
     describe_wrist_model,
     geometry_rows,
 )
-from carpalknee_app.report.track_views import track_pages
-from carpalknee_app.report.wrist_exhibits import JOINT_SPACES, fit_exhibits
-from carpalknee_app.report.wrist_plots import ALIGNMENT_KEYS, JOINT_KEYS, draw_measures
-from carpalknee_app.report.wrist_review import WristReview, matching_frame
-from carpalknee_app.report.wrist_text import HEADLINES, POORLY_SEEN, describe_finding, describe_other, measure_table
-from carpalknee_app.wrist.measures import GAP
+from carpalknee_app.views.tracking.scenes import track_pages
+from carpalknee_app.views.wrist.plots import ALIGNMENT_KEYS, JOINT_KEYS, draw_measures
+from carpalknee_app.views.wrist.review import WristReview, matching_frame
+from carpalknee_app.views.wrist.scenes import JOINT_SPACES, fit_scenes
+from carpalknee_app.views.wrist.text import HEADLINES, POORLY_SEEN, describe_finding, describe_other, measure_table
+from carpalknee_app.wrist.anatomy.measures import GAP
 
 NOTE_LETTERS = 1500  # more would crowd out the plots
 
@@ -50,7 +50,7 @@ def wrist_pages(project: Project, review: WristReview) -> list[Page]:
         if other:
             draw_frame(right, other.fit, other.run, matching_frame(fit, other.fit, frame))
         else:
-            draw_exhibit(right, fit_exhibits(fit)[JOINT_SPACES](), [frame])
+            draw_scene(right, fit_scenes(fit)[JOINT_SPACES](), [frame])
         right.set_title("The other run, at the same angle" if other else "Its joint spaces, from the back", fontsize=9)
 
     first.figure(key_frame, 1.6)
@@ -80,18 +80,18 @@ def wrist_pages(project: Project, review: WristReview) -> list[Page]:
 def knee_pages(project: Project, plan: GraftPlan | None) -> list[Page]:
     model, first, second = project.knee_model, Page(), Page()
     assert model
-    exhibits, found = knee_exhibits.knee_exhibits(project, plan), curves(model, project.footprints, plan)
+    scenes, found = knee_scenes.knee_scenes(project, plan), curves(model, project.footprints, plan)
     first.text(f"{model.knee.side.capitalize()} knee: {'ACL graft plan' if plan else 'flexion'}", 16, bold=True)
     first.text(shorten(plan.name, 80) if plan else "No graft has been planned.", 11, bold=bool(plan))
 
     def sites(figure: FigureBase) -> None:
         shown = {
-            "In the most extended scan": (knee_exhibits.FLEXION, [0.0]),
-            "Femoral site": (knee_exhibits.FEMORAL_SITE, []),
-            "Tibial site": (knee_exhibits.TIBIAL_SITE, []),
+            "In the most extended scan": (knee_scenes.FLEXION, [0.0]),
+            "Femoral site": (knee_scenes.FEMORAL_SITE, []),
+            "Tibial site": (knee_scenes.TIBIAL_SITE, []),
         }
         for axes, (title, (name, values)) in zip(figure.subplots(1, 3), shown.items(), strict=True):
-            draw_exhibit(axes, exhibits[name](), values)
+            draw_scene(axes, scenes[name](), values)
             axes.set_title(title, fontsize=9)
 
     first.figure(sites, 0.8)

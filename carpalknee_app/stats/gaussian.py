@@ -22,13 +22,13 @@ class GaussianModel:
     variances: Array
 
     @classmethod
-    def from_samples(cls, samples: Array) -> "GaussianModel":
+    def from_samples(cls, samples: Array) -> GaussianModel:
         """The PCA of (N, D) samples. It has at most N - 1 modes."""
         mean = samples.mean(0)
         return cls.from_factors(mean, (samples - mean) / np.sqrt(max(len(samples) - 1, 1)))
 
     @classmethod
-    def from_factors(cls, mean: Array, factors: Array) -> "GaussianModel":
+    def from_factors(cls, mean: Array, factors: Array) -> GaussianModel:
         """The model of `mean + z @ factors`, for independent standard normal z."""
         if len(factors) >= len(mean):
             return cls.from_covariance(mean, factors.T @ factors)
@@ -36,7 +36,7 @@ class GaussianModel:
         return cls(mean, _signed(mixes @ factors / np.sqrt(variances)[:, None]), variances)
 
     @classmethod
-    def from_covariance(cls, mean: Array, covariance: Array) -> "GaussianModel":
+    def from_covariance(cls, mean: Array, covariance: Array) -> GaussianModel:
         variances, modes = _principal(covariance)
         return cls(mean, _signed(modes), variances)
 
@@ -69,10 +69,10 @@ class GaussianModel:
     def sample(self, count: int, rng: np.random.Generator) -> Array:
         return self.instance(rng.standard_normal((count, len(self.variances))))
 
-    def truncate(self, count: int | None) -> "GaussianModel":
+    def truncate(self, count: int | None) -> GaussianModel:
         return GaussianModel(self.mean, self.modes[:count], self.variances[:count])
 
-    def posterior(self, observation: Array, values: Array, noise: Array) -> "GaussianModel":
+    def posterior(self, observation: Array, values: Array, noise: Array) -> GaussianModel:
         """The model given that `observation @ x` was seen as `values`, with errors of covariance `noise`."""
         seen = observation @ self.factors.T
         gain = seen.T @ np.linalg.pinv(seen @ seen.T + noise)

@@ -1,1 +1,1 @@
-"""Volumes: segmenting an image, carrying labels to another scan, and the surfaces of labels."""
+"""Images and label maps on a grid, and the surfaces of labels."""

@@ -19,7 +19,7 @@ class Volume:
     def spacing(self) -> Array:
         return np.linalg.norm(self.world_from_index[:3, :3], axis=0)
 
-    def on_grid_of(self, other: "Volume") -> Array:
+    def on_grid_of(self, other: Volume) -> Array:
         """These labels at another volume's voxels. Slicer crops a segmentation, so the two grids often differ."""
         mine_from_other = invert(self.world_from_index) @ other.world_from_index
         if self.voxels.shape == other.voxels.shape and np.allclose(mine_from_other, np.eye(4), atol=1e-3):

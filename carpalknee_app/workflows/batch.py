@@ -11,14 +11,14 @@ from carpalknee_app import __version__
 from carpalknee_app.errors import InputError
 from carpalknee_app.geometry.transforms import Side
 from carpalknee_app.io.files import entries, replacing
-from carpalknee_app.io.folders import holds_knee_scans
+from carpalknee_app.io.meshes.folders import holds_knee_scans
 from carpalknee_app.io.names import side_named
 from carpalknee_app.io.project import Project, save_project
-from carpalknee_app.knee.curves import curves
+from carpalknee_app.knee.planning.curves import curves
 from carpalknee_app.progress import SILENT, Progress
-from carpalknee_app.report.tables import write_table
-from carpalknee_app.report.units import qualified
-from carpalknee_app.report.wrist_text import finding_facts
+from carpalknee_app.views.tables import write_table
+from carpalknee_app.views.units import qualified
+from carpalknee_app.views.wrist.text import finding_facts
 from carpalknee_app.workflows import export, findings, knee, wrist
 from carpalknee_app.workflows.processes import in_processes
 from carpalknee_app.workflows.runs import Calibration, load_run

@@ -12,7 +12,7 @@ from carpalknee_app.io.project import Project
 from carpalknee_app.progress import SILENT, Progress
 from carpalknee_app.workflows.tracking import track_meshes
 from carpalknee_app.workflows.wrist import refit_wrist
-from carpalknee_app.xray.fit import Fit
+from carpalknee_app.xray.result import Fit
 
 
 def nudge(

@@ -3,13 +3,13 @@
 from dataclasses import replace
 from pathlib import Path
 
-from carpalknee_app.io.dicom import write_run
-from carpalknee_app.io.folders import write_bones
+from carpalknee_app.io.dicom.projections import write_run
+from carpalknee_app.io.meshes.folders import write_bones
 from carpalknee_app.io.project import Project, save_project
-from carpalknee_app.phantoms.fluoroscopy import SOURCE_TO_DETECTOR, simulate_run
-from carpalknee_app.phantoms.knee import knee_scans
-from carpalknee_app.phantoms.population import SyntheticWrist
 from carpalknee_app.progress import SILENT, Progress
+from carpalknee_app.simulation.fluoroscopy import SOURCE_TO_DETECTOR, simulate_run
+from carpalknee_app.simulation.knee import knee_scans
+from carpalknee_app.simulation.population import SyntheticWrist
 from carpalknee_app.workflows.export import export_report
 from carpalknee_app.workflows.knee import build_knee
 from carpalknee_app.workflows.planning import plan_graft

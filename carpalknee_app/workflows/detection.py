@@ -10,15 +10,15 @@ import numpy as np
 from carpalknee_app.errors import InputError
 from carpalknee_app.geometry.transforms import invert
 from carpalknee_app.io.project import Project, open_project
-from carpalknee_app.phantoms.fluoroscopy import simulate_run
-from carpalknee_app.phantoms.population import SyntheticWrist
 from carpalknee_app.progress import SILENT, Progress
+from carpalknee_app.simulation.fluoroscopy import simulate_run
+from carpalknee_app.simulation.population import SyntheticWrist
 from carpalknee_app.workflows import findings, wrist
 from carpalknee_app.workflows.processes import in_processes
-from carpalknee_app.wrist.bones import Wrist
-from carpalknee_app.wrist.detection import Detector, detectors
-from carpalknee_app.wrist.finding import PairTest, Verdict
-from carpalknee_app.wrist.measures import GAP, measure
+from carpalknee_app.wrist.anatomy.bones import Wrist
+from carpalknee_app.wrist.anatomy.measures import GAP, measure
+from carpalknee_app.wrist.assessment.finding import PairTest, Verdict
+from carpalknee_app.wrist.paper.detection import Detector, detectors
 
 SCAPHOLUNATE = ("scaphoid", "lunate")
 GROUPS = {"healthy": (0.9, 2.0), "injured": (3.0, 6.0), "borderline": (2.0, 3.0)}  # mm of widest gap

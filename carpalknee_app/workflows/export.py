@@ -8,14 +8,15 @@ import numpy as np
 from carpalknee_app.errors import InputError
 from carpalknee_app.geometry.transforms import apply, compose, invert
 from carpalknee_app.io.files import replacing, with_ending
-from carpalknee_app.io.folders import write_bones
-from carpalknee_app.io.opensim import write_motion
-from carpalknee_app.io.poses import write_poses
+from carpalknee_app.io.interchange.opensim import write_motion
+from carpalknee_app.io.interchange.poses import write_poses
+from carpalknee_app.io.interchange.statismo import write_statismo
+from carpalknee_app.io.meshes.folders import write_bones
 from carpalknee_app.io.project import Project, is_project
-from carpalknee_app.io.statismo import write_statismo
-from carpalknee_app.knee.curves import curves
+from carpalknee_app.knee.planning.curves import curves
 from carpalknee_app.progress import SILENT, Progress
-from carpalknee_app.report.tables import (
+from carpalknee_app.stats.gaussian import GaussianModel
+from carpalknee_app.views.tables import (
     curve_columns,
     fit_columns,
     knee_motion,
@@ -24,14 +25,13 @@ from carpalknee_app.report.tables import (
     wrist_motion,
     write_table,
 )
-from carpalknee_app.report.track_measures import knee_measures
-from carpalknee_app.stats.gaussian import GaussianModel
+from carpalknee_app.views.tracking.measures import knee_measures
 from carpalknee_app.workflows.corrections import fit_of
 from carpalknee_app.workflows.findings import review_wrist
 from carpalknee_app.workflows.knee import knee_model_of
 from carpalknee_app.workflows.planning import plan_of
-from carpalknee_app.wrist.bones import BONES, POINTS_PER_BONE, bone_sphere
-from carpalknee_app.wrist.kinematics import to_poses
+from carpalknee_app.wrist.anatomy.bones import BONES, POINTS_PER_BONE, bone_sphere
+from carpalknee_app.wrist.anatomy.kinematics import to_poses
 
 Joint = Literal["knee", "wrist"]
 

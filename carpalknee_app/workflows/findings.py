@@ -7,15 +7,15 @@ from pathlib import Path
 
 from carpalknee_app.errors import InputError
 from carpalknee_app.io.project import OtherRun, Project, open_project
-from carpalknee_app.phantoms.population import built_in_model
-from carpalknee_app.report.wrist_review import WristReview
+from carpalknee_app.simulation.population import built_in_model
+from carpalknee_app.views.wrist.review import WristReview
 from carpalknee_app.workflows.wrist import wrist_fit_of
-from carpalknee_app.wrist.bones import BONES
-from carpalknee_app.wrist.finding import PairTest, compare_pair, diagnose
-from carpalknee_app.wrist.fit import WristFit
-from carpalknee_app.wrist.model import WristModel
-from carpalknee_app.wrist.reference import FEWEST_HEALTHY, HealthyReference, Pair
-from carpalknee_app.xray.run import Run
+from carpalknee_app.wrist.anatomy.bones import BONES
+from carpalknee_app.wrist.assessment.finding import PairTest, compare_pair, diagnose
+from carpalknee_app.wrist.assessment.reference import FEWEST_HEALTHY, HealthyReference, Pair
+from carpalknee_app.wrist.fitting.result import WristFit
+from carpalknee_app.wrist.training.model import WristModel
+from carpalknee_app.xray.acquisition.run import Run
 
 
 def mark_healthy(project: Project, names: Collection[str]) -> Project:

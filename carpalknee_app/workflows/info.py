@@ -6,22 +6,22 @@ from typing import Literal
 import numpy as np
 
 from carpalknee_app.errors import InputError
-from carpalknee_app.io.autoscoper import read_trial
-from carpalknee_app.io.brown import is_brown_subject
+from carpalknee_app.io.dicom.series import series_in
 from carpalknee_app.io.files import existing_file, files_under
-from carpalknee_app.io.folders import read_cohort, read_knee_scans
-from carpalknee_app.io.labels import describe_image, describe_volume, named_structures
-from carpalknee_app.io.meshes import MESH_ENDINGS, read_mesh
+from carpalknee_app.io.interchange.autoscoper import read_trial
+from carpalknee_app.io.interchange.points import read_points
+from carpalknee_app.io.interchange.poses import POSE_ENDINGS, read_poses
+from carpalknee_app.io.meshes.brown import is_brown_subject
+from carpalknee_app.io.meshes.folders import read_cohort, read_knee_scans
+from carpalknee_app.io.meshes.formats import MESH_ENDINGS, read_mesh
 from carpalknee_app.io.names import structure_named
-from carpalknee_app.io.points import read_points
-from carpalknee_app.io.poses import POSE_ENDINGS, read_poses
 from carpalknee_app.io.project import open_project
-from carpalknee_app.io.runs import read_run
-from carpalknee_app.io.series import series_in
-from carpalknee_app.io.volumes import bare_name, dimensions_of, is_volume, read_image, read_tags
-from carpalknee_app.knee.scans import BONES as KNEE_BONES
-from carpalknee_app.report.summaries import counted, describe_project, describe_run, geometry_rows
-from carpalknee_app.wrist.bones import BONES
+from carpalknee_app.io.runs.reader import read_run
+from carpalknee_app.io.volumes.images import bare_name, dimensions_of, is_volume, read_image, read_tags
+from carpalknee_app.io.volumes.labels import describe_image, describe_volume, named_structures
+from carpalknee_app.knee.anatomy.scans import BONES as KNEE_BONES
+from carpalknee_app.views.summaries import counted, describe_project, describe_run, geometry_rows
+from carpalknee_app.wrist.anatomy.bones import BONES
 
 Kind = Literal["project", "trial", "poses", "points", "camera", "mesh", "volume", "segments", "knee", "wrists", "run"]
 BY_ENDING: dict[Kind, tuple[str, ...]] = {

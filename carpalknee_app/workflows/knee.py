@@ -9,20 +9,20 @@ import numpy as np
 from carpalknee_app.arrays import Array
 from carpalknee_app.errors import InputError
 from carpalknee_app.geometry.transforms import Side, apply, invert
-from carpalknee_app.io.folders import read_knee_scans
-from carpalknee_app.io.listing import Entry, listed_scans
-from carpalknee_app.io.points import read_points
+from carpalknee_app.io.interchange.points import read_points
+from carpalknee_app.io.meshes.folders import read_knee_scans
+from carpalknee_app.io.meshes.listing import Entry, listed_scans
 from carpalknee_app.io.project import Project
-from carpalknee_app.knee import footprints
-from carpalknee_app.knee.enlargement import LARGEST_STEP, PAPER_STEP
-from carpalknee_app.knee.measures import measure
+from carpalknee_app.knee.anatomy import footprints
+from carpalknee_app.knee.anatomy.registration import align_scans
+from carpalknee_app.knee.anatomy.scans import TIBIA, Knee
 from carpalknee_app.knee.model import KneeModel, build_model, check_enough
-from carpalknee_app.knee.path import FLEXION_LIMITS, Prediction
-from carpalknee_app.knee.probe import fit_probe
-from carpalknee_app.knee.registration import align_scans
-from carpalknee_app.knee.scans import TIBIA, Knee
-from carpalknee_app.phantoms.knee import knee_template
+from carpalknee_app.knee.motion.path import FLEXION_LIMITS, Prediction
+from carpalknee_app.knee.motion.probe import fit_probe
+from carpalknee_app.knee.paper.enlargement import LARGEST_STEP, PAPER_STEP
+from carpalknee_app.knee.planning.measures import measure
 from carpalknee_app.progress import SILENT, Progress
+from carpalknee_app.simulation.knee import knee_template
 
 
 @dataclass(frozen=True, eq=False)

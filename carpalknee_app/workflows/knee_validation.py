@@ -5,14 +5,14 @@ from pathlib import Path
 
 from carpalknee_app.errors import InputError
 from carpalknee_app.io.files import entries, replacing
-from carpalknee_app.io.folders import holds_knee_scans
+from carpalknee_app.io.meshes.folders import holds_knee_scans
 from carpalknee_app.io.project import Project, open_project
-from carpalknee_app.knee.enlargement import LARGEST_STEP
-from carpalknee_app.knee.methods import Settings
-from carpalknee_app.knee.validation import Validation, pooled, validate_knee
-from carpalknee_app.phantoms.knee import BLIND_ANGLES, phantom_scans
+from carpalknee_app.knee.paper.enlargement import LARGEST_STEP
+from carpalknee_app.knee.paper.methods import Settings
+from carpalknee_app.knee.paper.validation import Validation, pooled, validate_knee
 from carpalknee_app.progress import SILENT, Progress
-from carpalknee_app.report.tables import trial_columns, write_table
+from carpalknee_app.simulation.knee import BLIND_ANGLES, phantom_scans
+from carpalknee_app.views.tables import trial_columns, write_table
 from carpalknee_app.workflows.knee import align_knee, knee_of, load_knee_scans
 
 
@@ -74,7 +74,7 @@ def export_trials(validation: Validation, path: Path) -> None:
 
 
 def export_report(validation: Validation, path: Path) -> None:
-    from carpalknee_app.report.validation_report import write_validation  # matplotlib is slow to import.
+    from carpalknee_app.report.validation import write_validation  # matplotlib is slow to import.
 
     with replacing(path) as draft:
         write_validation(draft, validation)

@@ -9,11 +9,11 @@ import numpy as np
 from carpalknee_app.arrays import Array
 from carpalknee_app.errors import InputError
 from carpalknee_app.geometry.transforms import apply
-from carpalknee_app.io.points import read_points
+from carpalknee_app.io.interchange.points import read_points
 from carpalknee_app.io.project import Project, open_project
-from carpalknee_app.knee import footprints
-from carpalknee_app.knee.graft import GraftPlan
-from carpalknee_app.knee.review import PlanReview, review
+from carpalknee_app.knee.anatomy import footprints
+from carpalknee_app.knee.planning.graft import GraftPlan
+from carpalknee_app.knee.planning.review import PlanReview, review
 from carpalknee_app.workflows.knee import knee_model_of, knee_of
 
 USUAL_DIAMETER = 8.0

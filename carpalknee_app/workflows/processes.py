@@ -15,7 +15,7 @@ Result = TypeVar("Result")
 POLL = 0.2  # seconds between looks at Cancel
 
 
-def in_processes(
+def in_processes[Item, Result](
     work: Callable[[Item], Result], items: Sequence[Item], progress: Progress, step: str
 ) -> list[Result | BaseException]:
     """Each item's result, or what it raised. A script that calls this needs an `if __name__ == "__main__"` guard."""
@@ -34,7 +34,9 @@ def in_processes(
     return [results[index] for index in range(len(items))]
 
 
-def _attempts(work: Callable[[Item], Result], items: dict[int, Item]) -> Iterator[dict[int, Result | BaseException]]:
+def _attempts[Item, Result](
+    work: Callable[[Item], Result], items: dict[int, Item]
+) -> Iterator[dict[int, Result | BaseException]]:
     cores, before = os.cpu_count() or 1, set(multiprocessing.active_children())
     count = min(cores, len(items), 60)  # Windows can wait on no more
     with ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), _use_cores, (cores // count,)) as pool:

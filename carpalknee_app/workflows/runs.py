@@ -7,11 +7,11 @@ from pathlib import Path
 import numpy as np
 
 from carpalknee_app.errors import InputError
-from carpalknee_app.io.cameras import with_camera_file
+from carpalknee_app.io.interchange.cameras import with_camera_file
 from carpalknee_app.io.project import Project
-from carpalknee_app.io.runs import read_run
-from carpalknee_app.xray.calibration import with_distances, with_ruler
-from carpalknee_app.xray.run import Run
+from carpalknee_app.io.runs.reader import read_run
+from carpalknee_app.xray.acquisition.calibration import with_distances, with_ruler
+from carpalknee_app.xray.acquisition.run import Run
 
 SMALLEST_SIDE = 64  # pixels
 LEAST_ANGLE = np.radians(15)  # between two cameras

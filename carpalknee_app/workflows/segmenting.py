@@ -7,17 +7,17 @@ import numpy as np
 
 from carpalknee_app.arrays import Array
 from carpalknee_app.errors import InputError
-from carpalknee_app.io.labels import read_numbered
 from carpalknee_app.io.project import Project
-from carpalknee_app.io.volumes import bare_name, read_image, write_labels
+from carpalknee_app.io.volumes.images import bare_name, read_image, write_labels
+from carpalknee_app.io.volumes.labels import read_numbered
 from carpalknee_app.progress import SILENT, Progress
+from carpalknee_app.segmentation.carrying import carry_labels
+from carpalknee_app.segmentation.growcut import grow_cut
 from carpalknee_app.threads import fan_out
-from carpalknee_app.volume.carrying import carry_labels
-from carpalknee_app.volume.growcut import grow_cut
 from carpalknee_app.volume.surfaces import FEWEST_VOXELS, surface_of
 from carpalknee_app.volume.volume import Volume
-from carpalknee_app.wrist.bones import BONES, Subject, WristScan
-from carpalknee_app.wrist.segmentation import BACKGROUND, STROKES, Segmentation
+from carpalknee_app.wrist.anatomy.bones import BONES, Subject, WristScan
+from carpalknee_app.wrist.training.segmentation import BACKGROUND, STROKES, Segmentation
 
 
 def load_image(project: Project, path: Path, series: int | None = None) -> Project:

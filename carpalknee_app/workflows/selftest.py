@@ -5,14 +5,14 @@ from pathlib import Path
 
 import numpy as np
 
-from carpalknee_app.io.dicom import write_run
-from carpalknee_app.io.folders import write_bones
+from carpalknee_app.io.dicom.projections import write_run
 from carpalknee_app.io.itk import quiet_itk
-from carpalknee_app.io.meshes import read_mesh
+from carpalknee_app.io.meshes.folders import write_bones
+from carpalknee_app.io.meshes.formats import read_mesh
 from carpalknee_app.io.project import Project, open_project, save_project
-from carpalknee_app.io.runs import read_run
-from carpalknee_app.io.volumes import read_image, write_labels
-from carpalknee_app.phantoms.fluoroscopy import SOURCE_TO_DETECTOR, simulate_run
+from carpalknee_app.io.runs.reader import read_run
+from carpalknee_app.io.volumes.images import read_image, write_labels
+from carpalknee_app.simulation.fluoroscopy import SOURCE_TO_DETECTOR, simulate_run
 from carpalknee_app.volume.volume import Volume
 from carpalknee_app.workflows.demo import DEMO_WRIST, knee_demo
 from carpalknee_app.workflows.export import export_report

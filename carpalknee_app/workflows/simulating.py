@@ -4,16 +4,16 @@ from dataclasses import replace
 from pathlib import Path
 
 from carpalknee_app.errors import InputError
-from carpalknee_app.io.dicom import write_run
-from carpalknee_app.io.folders import read_cohort, write_bones
+from carpalknee_app.io.dicom.projections import write_run
+from carpalknee_app.io.meshes.folders import read_cohort, write_bones
 from carpalknee_app.io.project import Project
-from carpalknee_app.phantoms.fluoroscopy import CLINICAL_DOSE, SOURCE_TO_DETECTOR, simulate_run
-from carpalknee_app.phantoms.limb import scanned_limb
-from carpalknee_app.phantoms.population import SyntheticWrist
-from carpalknee_app.phantoms.wrist import wrist_template
 from carpalknee_app.progress import SILENT, Progress
+from carpalknee_app.simulation.fluoroscopy import CLINICAL_DOSE, SOURCE_TO_DETECTOR, simulate_run
+from carpalknee_app.simulation.limb import scanned_limb
+from carpalknee_app.simulation.population import SyntheticWrist
+from carpalknee_app.simulation.wrist import wrist_template
 from carpalknee_app.workflows.runs import with_run
-from carpalknee_app.wrist.registration import register_subject
+from carpalknee_app.wrist.training.registration import register_subject
 
 WIDEST_DISSOCIATION = 8.0  # mm
 

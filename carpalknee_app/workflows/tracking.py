@@ -10,17 +10,17 @@ from carpalknee_app.arrays import Array
 from carpalknee_app.errors import InputError
 from carpalknee_app.geometry.mesh import Mesh
 from carpalknee_app.geometry.transforms import apply, shift
-from carpalknee_app.io.autoscoper import read_trial
-from carpalknee_app.io.meshes import read_mesh
-from carpalknee_app.io.poses import read_poses
+from carpalknee_app.io.interchange.autoscoper import read_trial
+from carpalknee_app.io.interchange.poses import read_poses
+from carpalknee_app.io.meshes.formats import read_mesh
 from carpalknee_app.io.project import Project
 from carpalknee_app.knee.fluoroscopy import MovingKnee
 from carpalknee_app.progress import SILENT, Progress
 from carpalknee_app.workflows.knee import knee_model_of
 from carpalknee_app.workflows.runs import load_run, load_second_run, run_of
-from carpalknee_app.xray.fit import Track, unplaced
-from carpalknee_app.xray.run import Run
-from carpalknee_app.xray.tracking import track
+from carpalknee_app.xray.acquisition.run import Run
+from carpalknee_app.xray.result import Track, unplaced
+from carpalknee_app.xray.solver.tracking import track
 
 MOST_MESHES = 30
 DEPTH_LIMITS = (50.0, 5000.0)  # mm from the source

@@ -12,20 +12,20 @@ from carpalknee_app.arrays import Array
 from carpalknee_app.errors import InputError
 from carpalknee_app.geometry.resampling import sketch
 from carpalknee_app.io.files import replacing, with_ending
-from carpalknee_app.io.folders import write_bones
+from carpalknee_app.io.meshes.folders import write_bones
 from carpalknee_app.io.pictures import PICTURE_ENDINGS, write_animation
 from carpalknee_app.io.project import Project
-from carpalknee_app.knee.graft import GraftPlan
+from carpalknee_app.knee.planning.graft import GraftPlan
 from carpalknee_app.progress import SILENT, Progress
-from carpalknee_app.report.exhibit import Dial, Exhibit, frame_dial
-from carpalknee_app.report.exhibits import exhibits_of
-from carpalknee_app.report.knee_plots import knee_pages
-from carpalknee_app.report.model_plots import model_pages
-from carpalknee_app.report.pictures import draw_exhibit, draw_frame
-from carpalknee_app.report.style import Pages
-from carpalknee_app.report.track_measures import knee_measures
-from carpalknee_app.report.track_views import track_pages
-from carpalknee_app.report.wrist_plots import fit_pages
+from carpalknee_app.views.catalogue import scenes_of
+from carpalknee_app.views.drawing import draw_frame, draw_scene
+from carpalknee_app.views.knee.plots import knee_pages
+from carpalknee_app.views.plot_style import Pages
+from carpalknee_app.views.scene import Scene, Slider, frame_slider
+from carpalknee_app.views.tracking.measures import knee_measures
+from carpalknee_app.views.tracking.scenes import track_pages
+from carpalknee_app.views.wrist.model_plots import model_pages
+from carpalknee_app.views.wrist.plots import fit_pages
 from carpalknee_app.workflows.findings import review_wrist
 from carpalknee_app.workflows.planning import plan_of
 
@@ -75,29 +75,29 @@ class View:
         self, project: Project, title: str = "", values: Sequence[float] = (), plan: str | None = None
     ) -> None:
         chosen, fit = plan_of(project, plan), project.fit
-        exhibits, pages = exhibits_of(project, chosen), pages_of(project, chosen)
-        titles = [*[RUN] * bool(fit), *exhibits, *pages]
+        scenes, pages = scenes_of(project, chosen), pages_of(project, chosen)
+        titles = [*[RUN] * bool(fit), *scenes, *pages]
         found = [each for each in titles if title.casefold() in each.casefold()]
         if not found:
             raise InputError(f"This project has no view named {title}. Choose from: {'; '.join(titles) or 'none'}.")
         self.title = title if title in found else found[0]
-        self.exhibit: Exhibit | None = exhibits[self.title]() if self.title in exhibits else None
+        self.scene: Scene | None = scenes[self.title]() if self.title in scenes else None
         self._draw: Callable[[Figure, Array], object]
-        if self.exhibit:
-            dials, self._draw = self.exhibit.dials, partial(_on_axes, partial(draw_exhibit, exhibit=self.exhibit))
+        if self.scene:
+            sliders, self._draw = self.scene.sliders, partial(_on_axes, partial(draw_scene, scene=self.scene))
         elif self.title in pages:
-            dials, self._draw = [], lambda figure, _: pages[self.title](figure)
+            sliders, self._draw = [], lambda figure, _: pages[self.title](figure)
         else:
             assert fit and project.run
             frame = partial(draw_frame, fit=fit, run=project.run)
-            dials = [frame_dial(len(fit.poses))]
+            sliders = [frame_slider(len(fit.poses))]
             self._draw = lambda figure, values: frame(figure.subplots(), frame=int(values[0]))
-        self.dials, self.values = dials, _checked(dials, values)
+        self.sliders, self.values = sliders, _checked(sliders, values)
 
     def export_meshes(self, folder: Path) -> None:
-        if self.exhibit is None:
+        if self.scene is None:
             raise InputError(f"{self.title} is no 3D view, so it has no meshes. Choose another with --view.")
-        write_bones(folder, self.exhibit.posed(self.exhibit.posture(self.values)))
+        write_bones(folder, self.scene.posed(self.scene.posture(self.values)))
 
     def export_picture(self, path: Path) -> None:
         with replacing(with_ending(path, *PICTURE_ENDINGS)) as draft:
@@ -105,12 +105,12 @@ class View:
 
     def export_animation(self, path: Path, progress: Progress = SILENT) -> None:
         """Sweeps the last slider that was given a value, or else the first."""
-        if not self.dials:
+        if not self.sliders:
             raise InputError(f"Nothing moves in {self.title}. Choose another view with --view.")
         swept = int(np.flatnonzero(np.r_[1, self.values[1:]])[-1])
         limits = self._figure(self.values, 100).axes[0].axis()
-        margin, frames = 0.15 * bool(self.exhibit) * (limits[1] - limits[0]) * np.array([-1, 1, -1, 1]), []
-        for value in progress.over("Drawing", self.dials[swept].sweep()):
+        margin, frames = 0.15 * bool(self.scene) * (limits[1] - limits[0]) * np.array([-1, 1, -1, 1]), []
+        for value in progress.over("Drawing", self.sliders[swept].sweep()):
             figure = self._figure(np.where(np.arange(len(self.values)) == swept, value, self.values), 100)
             figure.axes[0].axis(tuple(limits + margin))
             frames.append(np.frombuffer((shot := FigureCanvasAgg(figure).print_to_buffer())[0], np.uint8))
@@ -126,10 +126,12 @@ def _on_axes(draw: Callable[..., object], figure: Figure, values: Array) -> None
     draw(figure.subplots(), values=values)
 
 
-def _checked(dials: list[Dial], values: Sequence[float]) -> Array:
-    if len(values) > len(dials):
-        raise InputError(f"This view has {len(dials)} sliders, but {len(values)} values were given.")
-    for dial, value in zip(dials, values, strict=False):
-        if not dial.low <= value <= dial.high:
-            raise InputError(f"{dial.name} runs from {dial.low:g} to {dial.high:g}, and {value:g} is outside that.")
-    return np.array([*values, *(np.clip(0, dial.low, dial.high) for dial in dials[len(values) :])], float)
+def _checked(sliders: list[Slider], values: Sequence[float]) -> Array:
+    if len(values) > len(sliders):
+        raise InputError(f"This view has {len(sliders)} sliders, but {len(values)} values were given.")
+    for slider, value in zip(sliders, values, strict=False):
+        if not slider.low <= value <= slider.high:
+            raise InputError(
+                f"{slider.name} runs from {slider.low:g} to {slider.high:g}, and {value:g} is outside that."
+            )
+    return np.array([*values, *(np.clip(0, slider.low, slider.high) for slider in sliders[len(values) :])], float)

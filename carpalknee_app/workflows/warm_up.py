@@ -4,8 +4,8 @@ import numpy as np
 
 from carpalknee_app.cache import cache_folder
 from carpalknee_app.io.project import Project
-from carpalknee_app.phantoms.fluoroscopy import simulate_run
-from carpalknee_app.volume.growcut import grow_cut
+from carpalknee_app.segmentation.growcut import grow_cut
+from carpalknee_app.simulation.fluoroscopy import simulate_run
 from carpalknee_app.volume.surfaces import surface_of
 from carpalknee_app.volume.volume import Volume
 from carpalknee_app.workflows.demo import DEMO_WRIST, knee_demo

@@ -8,18 +8,18 @@ import numpy as np
 
 from carpalknee_app.errors import InputError
 from carpalknee_app.geometry.transforms import Side
-from carpalknee_app.io.folders import Labels, read_cohort, whole_wrist
-from carpalknee_app.io.listing import Entry, listed_scans
+from carpalknee_app.io.meshes.folders import Labels, read_cohort, whole_wrist
+from carpalknee_app.io.meshes.listing import Entry, listed_scans
 from carpalknee_app.io.project import Project, open_project
 from carpalknee_app.notes import note
-from carpalknee_app.phantoms.population import built_in_model
-from carpalknee_app.phantoms.wrist import wrist_template
 from carpalknee_app.progress import SILENT, Progress
+from carpalknee_app.simulation.population import built_in_model
+from carpalknee_app.simulation.wrist import wrist_template
 from carpalknee_app.workflows.runs import run_of
-from carpalknee_app.wrist.bones import Subject
-from carpalknee_app.wrist.fit import Method, WristFit
-from carpalknee_app.wrist.fitting import Case, fit_run, refit
-from carpalknee_app.wrist.model import train_model
+from carpalknee_app.wrist.anatomy.bones import Subject
+from carpalknee_app.wrist.fitting.pipeline import Case, fit_run, refit
+from carpalknee_app.wrist.fitting.result import Method, WristFit
+from carpalknee_app.wrist.training.model import train_model
 
 # Each step drops the results that it outdates, so that a project never shows numbers from other inputs.
 

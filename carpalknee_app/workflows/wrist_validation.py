@@ -9,22 +9,22 @@ import numpy as np
 from carpalknee_app.arrays import Array
 from carpalknee_app.errors import InputError
 from carpalknee_app.geometry.transforms import at_scale
-from carpalknee_app.io.folders import read_cohort
+from carpalknee_app.io.meshes.folders import read_cohort
 from carpalknee_app.io.project import Project
-from carpalknee_app.phantoms.fluoroscopy import PAPER_FRAMES, simulate_run
-from carpalknee_app.phantoms.limb import scanned_limb
-from carpalknee_app.phantoms.population import SyntheticWrist
-from carpalknee_app.phantoms.wrist import wrist_template
 from carpalknee_app.progress import SILENT, Progress
+from carpalknee_app.simulation.fluoroscopy import PAPER_FRAMES, simulate_run
+from carpalknee_app.simulation.limb import scanned_limb
+from carpalknee_app.simulation.population import SyntheticWrist
+from carpalknee_app.simulation.wrist import wrist_template
 from carpalknee_app.workflows.wrist import wrist_fit_of
-from carpalknee_app.wrist.bones import Wrist, size_of
-from carpalknee_app.wrist.fit import Method
-from carpalknee_app.wrist.fitting import Case, fit_run
-from carpalknee_app.wrist.kinematics import to_vectors
-from carpalknee_app.wrist.model import POSE_WEIGHTS, TrainingWrist, model_of, refined
-from carpalknee_app.wrist.registration import register_subject
-from carpalknee_app.wrist.search import FROM_BACK, FROM_THUMB
-from carpalknee_app.wrist.validation import FitErrors, fit_errors, matched_errors
+from carpalknee_app.wrist.anatomy.bones import Wrist, size_of
+from carpalknee_app.wrist.anatomy.kinematics import to_vectors
+from carpalknee_app.wrist.fitting.pipeline import Case, fit_run
+from carpalknee_app.wrist.fitting.result import Method
+from carpalknee_app.wrist.fitting.search import FROM_BACK, FROM_THUMB
+from carpalknee_app.wrist.paper.validation import FitErrors, fit_errors, matched_errors
+from carpalknee_app.wrist.training.model import POSE_WEIGHTS, TrainingWrist, model_of, refined
+from carpalknee_app.wrist.training.registration import register_subject
 
 PAPER_SUBJECTS = 25
 

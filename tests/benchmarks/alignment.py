@@ -12,9 +12,9 @@ from vtkmodules.vtkCommonDataModel import vtkIterativeClosestPointTransform
 from carpalknee_app.geometry.alignment import POLISH, Target, align
 from carpalknee_app.geometry.mesh import Mesh
 from carpalknee_app.geometry.transforms import turn
-from carpalknee_app.phantoms.knee import knee_bone
-from carpalknee_app.phantoms.population import SyntheticWrist
-from carpalknee_app.volume.growcut import grow_cut
+from carpalknee_app.segmentation.growcut import grow_cut
+from carpalknee_app.simulation.knee import knee_bone
+from carpalknee_app.simulation.population import SyntheticWrist
 from tests.benchmarks.enlargement import best_time
 from tests.support import dice, pose_error, simulated_ct, strokes_from
 

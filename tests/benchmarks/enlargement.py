@@ -14,11 +14,11 @@ import numpy as np
 from carpalknee_app.geometry.mesh import Mesh
 from carpalknee_app.geometry.transforms import apply
 from carpalknee_app.io.project import Project
-from carpalknee_app.knee.enlargement import enlarge
-from carpalknee_app.knee.parameters import to_parameters
-from carpalknee_app.knee.path import FlexionPath
-from carpalknee_app.knee.probe import ProbePoints, fit_probe
-from carpalknee_app.phantoms.knee import knee_scans
+from carpalknee_app.knee.anatomy.parameters import to_parameters
+from carpalknee_app.knee.motion.path import FlexionPath
+from carpalknee_app.knee.motion.probe import ProbePoints, fit_probe
+from carpalknee_app.knee.paper.enlargement import enlarge
+from carpalknee_app.simulation.knee import knee_scans
 from carpalknee_app.workflows.knee import align_knee, load_knee_scans
 from tests.peers import fcl_verdicts
 

@@ -14,12 +14,12 @@ from carpalknee_app.geometry.box_tree import box_tree
 from carpalknee_app.geometry.collision import contains
 from carpalknee_app.geometry.isosurface import grid_over
 from carpalknee_app.io.project import Project
-from carpalknee_app.phantoms.fluoroscopy import simulate_run
-from carpalknee_app.phantoms.population import SyntheticWrist
 from carpalknee_app.progress import Progress
+from carpalknee_app.simulation.fluoroscopy import simulate_run
+from carpalknee_app.simulation.population import SyntheticWrist
 from carpalknee_app.workflows.wrist import fit_wrist
-from carpalknee_app.wrist.bones import Wrist
-from carpalknee_app.xray.projection import path_lengths
+from carpalknee_app.wrist.anatomy.bones import Wrist
+from carpalknee_app.xray.rendering.projection import path_lengths
 from tests.benchmarks.enlargement import best_time
 
 
@@ -82,7 +82,10 @@ def main():
     peers = {"Embree": lambda: embree_path_lengths(meshes, *scene)}
     if find_spec("nanodrr"):
         peers["nanodrr"] = nanodrr_path_lengths(meshes, *scene)
-    ours, seconds = path_lengths(meshes, still, *scene), best_time(lambda: path_lengths(meshes, still, *scene), 20)
+    ours, seconds = (
+        path_lengths(meshes, still, *scene),
+        best_time(lambda: path_lengths(meshes, still, *scene), 20),
+    )
     print(f"Projection: {1000 * seconds:.2f} ms.")
     for name, peer in peers.items():
         taken, apart = best_time(peer, 3), np.abs(ours - peer())[ours > 0].mean()

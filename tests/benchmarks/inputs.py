@@ -17,13 +17,13 @@ from scipy import ndimage
 
 from carpalknee_app.geometry.resampling import quartered
 from carpalknee_app.geometry.transforms import apply, compose, invert
-from carpalknee_app.io.dicom import write_run
-from carpalknee_app.io.folders import write_bones
-from carpalknee_app.io.poses import write_poses
-from carpalknee_app.knee.scans import BONES
-from carpalknee_app.phantoms.fluoroscopy import SOURCE_TO_DETECTOR, expose_knee, simulate_run
-from carpalknee_app.phantoms.knee import PAPER_ANGLES, knee_poses, knee_scan
-from carpalknee_app.phantoms.population import SyntheticWrist
+from carpalknee_app.io.dicom.projections import write_run
+from carpalknee_app.io.interchange.poses import write_poses
+from carpalknee_app.io.meshes.folders import write_bones
+from carpalknee_app.knee.anatomy.scans import BONES
+from carpalknee_app.simulation.fluoroscopy import SOURCE_TO_DETECTOR, expose_knee, simulate_run
+from carpalknee_app.simulation.knee import PAPER_ANGLES, knee_poses, knee_scan
+from carpalknee_app.simulation.population import SyntheticWrist
 from carpalknee_app.workflows.simulating import write_population
 from tests.support import save_frames, simulated_ct, strokes_from, write_label_map, write_volume
 

@@ -15,7 +15,7 @@ from tests.benchmarks.window import Operator
 
 LAUNCH = """
 import os, pathlib, sys
-from carpalknee_app.gui.application import Application
+from carpalknee_app.gui.shell.application import Application
 application = Application(pathlib.Path(sys.argv[1]), warm_up=False)
 while not application.window.windowHandle().isExposed():
     application.processEvents()

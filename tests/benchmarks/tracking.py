@@ -20,15 +20,15 @@ from carpalknee_app.geometry.transforms import (
     unit,
     with_twists,
 )
-from carpalknee_app.io.autoscoper import read_masked
-from carpalknee_app.io.meshes import read_mesh
-from carpalknee_app.io.poses import read_poses
+from carpalknee_app.io.interchange.autoscoper import read_masked
+from carpalknee_app.io.interchange.poses import read_poses
+from carpalknee_app.io.meshes.formats import read_mesh
 from carpalknee_app.io.project import Project
 from carpalknee_app.knee.fluoroscopy import MovingKnee
-from carpalknee_app.phantoms.fluoroscopy import expose_knee
+from carpalknee_app.simulation.fluoroscopy import expose_knee
 from carpalknee_app.workflows import knee, runs, tracking, wrist
-from carpalknee_app.wrist.bones import CARPALS
-from carpalknee_app.xray.fit import unplaced
+from carpalknee_app.wrist.anatomy.bones import CARPALS
+from carpalknee_app.xray.result import unplaced
 from tests.support import SHARED
 
 

@@ -9,9 +9,9 @@ from PySide6.QtCore import QEventLoop, QPoint, Qt, QTimer
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QMenu
 
-from carpalknee_app.gui import dialogs, exporting
-from carpalknee_app.gui.application import Application
-from carpalknee_app.gui.jobs import Latest
+from carpalknee_app.gui.common import dialogs, exporting
+from carpalknee_app.gui.common.jobs import Latest
+from carpalknee_app.gui.shell.application import Application
 from carpalknee_app.io.project import Project
 
 LAST_DRAWING = 0.4  # seconds that are still watched once a feature is done

@@ -6,7 +6,7 @@ import pytest
 from PIL import Image
 
 from carpalknee_app.cli.main import main
-from carpalknee_app.io.meshes import read_mesh
+from carpalknee_app.io.meshes.formats import read_mesh
 from carpalknee_app.io.project import open_project, save_project
 from tests.support import pose_error
 

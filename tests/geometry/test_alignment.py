@@ -3,7 +3,7 @@ import pytest
 
 from carpalknee_app.geometry.alignment import Target, align, axis_starts
 from carpalknee_app.geometry.cut_end import cut_end
-from carpalknee_app.phantoms.knee import knee_bone
+from carpalknee_app.simulation.knee import knee_bone
 from tests.support import lump, pose_error, random_poses
 
 

@@ -11,7 +11,7 @@ from carpalknee_app.geometry.sections import crossings
 from carpalknee_app.geometry.sphere import geodesic_sphere
 from carpalknee_app.geometry.surface import Surface
 from carpalknee_app.geometry.transforms import MIRROR, apply, best_fit, rotation_matrices, turn_per_change, unit
-from carpalknee_app.phantoms.knee import knee_bone
+from carpalknee_app.simulation.knee import knee_bone
 from tests.support import ball, box, lump, random_poses
 
 

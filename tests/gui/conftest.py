@@ -3,10 +3,10 @@ from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDropEvent
 from PySide6.QtWidgets import QMenu
 
-from carpalknee_app.gui import dialogs, exporting
-from carpalknee_app.gui.jobs import Latest
-from carpalknee_app.gui.main_window import MainWindow
-from carpalknee_app.gui.settings import Settings
+from carpalknee_app.gui.common import dialogs, exporting
+from carpalknee_app.gui.common.jobs import Latest
+from carpalknee_app.gui.common.settings import Settings
+from carpalknee_app.gui.shell.main_window import MainWindow
 
 
 class User:
@@ -29,7 +29,7 @@ class User:
         self.windows.append(self.window)
         with self.qtbot.waitExposed(self.window):
             self.window.show()
-        self.window.viewer.start_scene(has_opengl)
+        self.window.viewer.start_viewport(has_opengl)
         return self.window
 
     def _answer(self, _parent, question, *_):

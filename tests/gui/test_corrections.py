@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from carpalknee_app.io.project import OtherRun, Project
-from carpalknee_app.wrist.measures import measure
+from carpalknee_app.wrist.anatomy.measures import measure
 
 
 def test_a_bone_is_dragged_refitted_from_and_undone(user, wrist_case, wrist_project):
@@ -50,7 +50,7 @@ def test_a_pin_beside_another_run_is_measured_off_the_interface(user, wrist_proj
     window.document.start_over(replace(wrist_project, other_run=OtherRun(wrist_project.run, wrist_project.fit)))
     user.wait()
     monkeypatch.setattr(
-        "carpalknee_app.wrist.fit.measure", lambda wrist: threads.add(current_thread()) or measure(wrist)
+        "carpalknee_app.wrist.fitting.result.measure", lambda wrist: threads.add(current_thread()) or measure(wrist)
     )
     window.player.corrections.pin_button.click()
     assert window.player.reading.text().endswith("Measuring…")

@@ -12,10 +12,10 @@ import pytest
 from PySide6.QtCore import QPoint
 from PySide6.QtWidgets import QAbstractButton, QApplication, QScrollArea
 
-from carpalknee_app.gui.dialogs import Button
-from carpalknee_app.gui.help import PAGES
-from carpalknee_app.gui.layouts import LAYOUTS
-from carpalknee_app.io.meshes import write_mesh
+from carpalknee_app.gui.common.dialogs import Button
+from carpalknee_app.gui.shell.help import PAGES
+from carpalknee_app.gui.shell.layouts import LAYOUTS
+from carpalknee_app.io.meshes.formats import write_mesh
 from carpalknee_app.io.project import Project, save_project
 from tests.support import ball, write_label_map
 
@@ -78,13 +78,13 @@ def test_the_knee_demo_takes_one_click(user):
 
 
 def test_the_bones_reach_the_screen_in_3d(user, qtbot, wrist_project):
-    window, scene = user.window, user.window.viewer.scene
+    window, viewport = user.window, user.window.viewer.viewport
     window.document.start_over(wrist_project)
     user.wait()
 
     def shows_bones():
-        corner = scene.mapTo(window, QPoint())
-        image = window.screen().grabWindow(window.winId(), *corner.toTuple(), *scene.size().toTuple()).toImage()
+        corner = viewport.mapTo(window, QPoint())
+        image = window.screen().grabWindow(window.winId(), *corner.toTuple(), *viewport.size().toTuple()).toImage()
         colours = [image.pixelColor(x, y) for x in range(0, image.width(), 8) for y in range(0, image.height(), 8)]
         dark, vivid = sum(each.value() < 80 for each in colours), sum(each.saturation() > 200 for each in colours)
         return dark > len(colours) / 2 and vivid > 10
@@ -99,7 +99,7 @@ def test_a_segmentation_of_other_structures_opens_in_3d(user, tmp_path):
     balls = {"ribs 1/2": ball(9, (0, 0, 4)), "lung": ball(7, (2, -1, -3))}
     write_label_map(tmp_path / "chest.seg.nrrd", balls, layered=True)
     user.drop(tmp_path / "chest.seg.nrrd")
-    shown = user.window.viewer.exhibit.meshes
+    shown = user.window.viewer.scene.meshes
     assert list(shown) == ["1 ribs 1 2", "2 lung"]
     assert [mesh.volume for mesh in shown.values()] == pytest.approx([each.volume for each in balls.values()], rel=0.05)
 
@@ -112,7 +112,7 @@ def test_a_slow_view_catches_up_with_its_slider(user, wrist_project):
     for frame in (2, 5, 9):
         window.player.timeline.setValue(frame)
     user.wait()
-    shown, wanted = window.viewer.scene.actors["lunate"], window.viewer.exhibit.posture([9])
+    shown, wanted = window.viewer.viewport.actors["lunate"], window.viewer.scene.posture([9])
     assert shown.user_matrix == pytest.approx(wanted.poses["lunate"])
     assert shown.mapper.dataset["paint"] == pytest.approx(wanted.paints["lunate"].values, nan_ok=True)
 
@@ -122,16 +122,16 @@ def test_a_slow_map_is_shown_though_its_slider_never_rests(user, qtbot, wrist_pr
     user.window.document.start_over(wrist_project)
     viewer.choice.setCurrentText("Wrist: joint spaces")
     user.wait()
-    first, posture = viewer.scene.actors["lunate"].user_matrix.copy(), viewer.exhibit.posture
-    viewer.exhibit = replace(viewer.exhibit, posture=lambda values: time.sleep(0.3) or posture(values))
+    first, posture = viewer.viewport.actors["lunate"].user_matrix.copy(), viewer.scene.posture
+    viewer.scene = replace(viewer.scene, posture=lambda values: time.sleep(0.3) or posture(values))
 
     def moved():
         viewer.sliders[0].set_value(next(frames))
-        return not np.allclose(viewer.scene.actors["lunate"].user_matrix, first)
+        return not np.allclose(viewer.viewport.actors["lunate"].user_matrix, first)
 
     qtbot.waitUntil(moved, timeout=30_000)
     user.wait()
-    assert viewer.scene.actors["lunate"].user_matrix == pytest.approx(
+    assert viewer.viewport.actors["lunate"].user_matrix == pytest.approx(
         posture([viewer.sliders[0].value]).poses["lunate"]
     )
 
@@ -147,7 +147,7 @@ def test_without_opengl_the_rest_works(user, wrist_project):
 @pytest.mark.skipif(sys.platform != "linux", reason="it takes X's OpenGL away")
 def test_the_probe_tells_whether_there_is_opengl():
     def probe(**environment):
-        command = [sys.executable, "-m", "carpalknee_app.gui.opengl_probe"]
+        command = [sys.executable, "-m", "carpalknee_app.gui.shell.opengl_probe"]
         return subprocess.run(command, env=os.environ | environment, capture_output=True, check=False).returncode
 
     assert (probe(), probe(MESA_GL_VERSION_OVERRIDE="2.1") != 0) == (0, True)
@@ -155,8 +155,8 @@ def test_the_probe_tells_whether_there_is_opengl():
 
 EARLY_DIALOG = """
 import os, pathlib, sys, time
-from carpalknee_app.gui import dialogs
-from carpalknee_app.gui.application import Application
+from carpalknee_app.gui.common import dialogs
+from carpalknee_app.gui.shell.application import Application
 application = Application(pathlib.Path(sys.argv[1]), warm_up=False)
 def run_until(done):
     while not done():
@@ -165,10 +165,10 @@ def run_until(done):
 dialogs.tell(application.window, "Early")
 run_until(lambda: application._importer.busy)
 run_until(lambda: not application._importer.busy)
-print(application.window.viewer.scene is None, flush=True)
+print(application.window.viewer.viewport is None, flush=True)
 application.activeModalWidget().close()
 run_until(lambda: application.ready)
-print(application.window.viewer.scene is None, flush=True)
+print(application.window.viewer.viewport is None, flush=True)
 os._exit(0)
 """
 

@@ -4,16 +4,16 @@ from pypdf import PdfReader
 from PySide6.QtCore import QPoint, Qt
 
 from carpalknee_app.geometry.transforms import mirror_if_left
-from carpalknee_app.gui import dialogs
+from carpalknee_app.gui.common import dialogs
 from carpalknee_app.io.project import Project
-from carpalknee_app.knee.scans import KneeScan
+from carpalknee_app.knee.anatomy.scans import KneeScan
 from carpalknee_app.workflows.knee import build_knee
 from tests.support import write_label_map
 
 
 def click_on(user, point):
     """Click where a point of the femur's frame shows in the 3D view."""
-    plotter, knee = user.window.viewer.scene.plotter, user.window.document.project.knee
+    plotter, knee = user.window.viewer.viewport.plotter, user.window.document.project.knee
     plotter.render()
     plotter.renderer.SetWorldPoint(*(mirror_if_left(knee.side) @ [*point, 1]))
     plotter.renderer.WorldToDisplay()
@@ -49,7 +49,7 @@ def test_a_graft_is_planned_by_clicks_saved_and_reopened(user, knee_case, side, 
     user.click(panel.bend_button)
     window.viewer.sliders[0].set_value(100)
     assert window.viewer.note.text().startswith("Outside the scanned range")
-    assert {"graft", "femoral tunnel", "tibial tunnel"} <= window.viewer.scene.actors.keys()
+    assert {"graft", "femoral tunnel", "tibial tunnel"} <= window.viewer.viewport.actors.keys()
 
     before = {title: label.text() for title, label in panel.findings.items()}
     user.click(window.knee_panel.report_button, tmp_path / "plan.pdf")
@@ -67,13 +67,13 @@ def test_rejected_poses_are_shown_with_their_collision(user, knee_project):
     assert window.viewer.note.text().endswith("Colliding: patella and tibia.")
 
 
-def test_every_exhibit_and_plot_draws(user, qtbot, knee_project):
+def test_every_scene_and_plot_draws(user, qtbot, knee_project):
     window, plots = user.window, user.window.plots_panel
     window.document.start_over(knee_project)
     user.click(window.plan_panel.new_button)
     for index in reversed(range(window.viewer.choice.count())):
         window.viewer.choice.setCurrentIndex(index)
-        assert window.viewer.scene.actors
+        assert window.viewer.viewport.actors
     user.click(window.viewer.animate_button)
     qtbot.waitUntil(lambda: window.viewer.sliders[0].value >= 3)
     user.click(window.viewer.animate_button)
@@ -112,7 +112,7 @@ def test_one_unnamed_label_map_is_asked_about_and_inspected(user, monkeypatch, k
 
 def test_a_click_on_the_cut_face_moves_no_site(user, monkeypatch, knee_project):
     told, document = [], user.window.document
-    monkeypatch.setattr("carpalknee_app.gui.dialogs.tell", lambda _, text: told.append(text))
+    monkeypatch.setattr("carpalknee_app.gui.common.dialogs.tell", lambda _, text: told.append(text))
     document.start_over(knee_project)
     document.bone_clicked.emit("femur", knee_project.knee.roof.mean(0) + np.array([0, -2.5, 2.5]))
     assert (document.project is knee_project, "cut away" in told[0]) == (True, True)

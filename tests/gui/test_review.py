@@ -6,11 +6,11 @@ from PIL import Image
 from pypdf import PdfReader
 from PySide6.QtCore import QPoint, QPointF, Qt
 
-from carpalknee_app.gui.pane import KINDS
-from carpalknee_app.gui.recording import pixels_of
-from carpalknee_app.io.meshes import write_mesh
+from carpalknee_app.gui.viewers.pane import KINDS
+from carpalknee_app.gui.viewers.recording import pixels_of
+from carpalknee_app.io.meshes.formats import write_mesh
 from carpalknee_app.io.project import Project, save_project
-from carpalknee_app.wrist.bones import Wrist
+from carpalknee_app.wrist.anatomy.bones import Wrist
 
 
 def test_a_dropped_run_is_reviewed_through_to_its_pdf(user, qtbot, wrist_case, tmp_path):
@@ -77,16 +77,16 @@ def test_the_players_tools(user, wrist_project, tmp_path):
 
 
 def test_bones_are_named_isolated_and_seen_from_each_side(user, wrist_project):
-    viewer, scene = user.window.viewer, user.window.viewer.scene
+    viewer, viewport = user.window.viewer, user.window.viewer.viewport
     user.window.document.start_over(wrist_project)
     viewer.bones_menu.aboutToShow.emit()
     lunate = next(each.menu() for each in viewer.bones_menu.actions() if each.text() == "Lunate")
     next(each for each in lunate.actions() if each.text() == "Isolate").trigger()
     user.click(next(each for each in viewer.view_buttons if each.text() == "Volar"))
-    assert [name for name, actor in scene.actors.items() if actor.visibility] == ["lunate"]
-    assert scene.plotter.camera.direction == pytest.approx([0, 1, 0], abs=1e-6)
-    scene.picture()
-    assert scene.bone_at(QPointF(scene.plotter.rect().center()))[0] == "lunate"
+    assert [name for name, actor in viewport.actors.items() if actor.visibility] == ["lunate"]
+    assert viewport.plotter.camera.direction == pytest.approx([0, 1, 0], abs=1e-6)
+    viewport.picture()
+    assert viewport.bone_at(QPointF(viewport.plotter.rect().center()))[0] == "lunate"
 
 
 def test_an_image_is_calibrated_by_two_clicks(user, qtbot, wrist_case, tmp_path):

@@ -2,15 +2,15 @@ import numpy as np
 import pytest
 from PySide6.QtCore import Qt
 
-from carpalknee_app.gui.dialogs import Button
+from carpalknee_app.gui.common.dialogs import Button
 from carpalknee_app.io.project import Project, open_project
 from tests.support import in_plane_error
 
 
-def drawn_share(scene):
+def drawn_share(viewport):
     """The share of the 3D view that is brighter than its background."""
-    scene.plotter.render()
-    return (scene.plotter.screenshot(return_img=True).max(2) > 110).mean()
+    viewport.plotter.render()
+    return (viewport.plotter.screenshot(return_img=True).max(2) > 110).mean()
 
 
 def test_a_knee_is_built_saved_and_reopened(user, knee_case, tmp_path):
@@ -29,15 +29,15 @@ def test_a_knee_is_built_saved_and_reopened(user, knee_case, tmp_path):
     def numbers():
         window.viewer.choice.setCurrentText("Knee: modes after enlargement")
         assert len(window.viewer.sliders) == 12
-        at_mean = window.viewer.scene.actors["tibia"].user_matrix
+        at_mean = window.viewer.viewport.actors["tibia"].user_matrix
         window.viewer.sliders[0].set_value(1.5)
-        moved = window.viewer.scene.actors["tibia"].user_matrix
+        moved = window.viewer.viewport.actors["tibia"].user_matrix
         assert np.abs(moved - at_mean).max() > 0.1
         return {name: label.text() for name, label in window.enlargement_panel.counts.items()}, moved.tolist()
 
     before = numbers()
     assert before[0]["tested"] == "2,125,764"
-    assert drawn_share(window.viewer.scene) > 0.03
+    assert drawn_share(window.viewer.viewport) > 0.03
     user.menu("Save", tmp_path / "knee.h5")
     user.menu("New")
     assert window.viewer.sliders == []

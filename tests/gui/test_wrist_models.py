@@ -24,7 +24,7 @@ def test_a_wrist_is_painted_segmented_in_two_poses_and_trained_on(user, qtbot, c
 
     user.click(panel.strokes_button, ct_case.folder / "neutral-strokes.nii.gz")
     user.click(panel.grow_button)
-    assert len(window.viewer.scene.actors) == 10
+    assert len(window.viewer.viewport.actors) == 10
     user.click(panel.add_button)
     user.click(panel.next_button, ct_case.folder / "flexed.nii.gz")
     assert dice(scan().labels, ct_case.truths["flexed"]).min() > 0.95
@@ -44,15 +44,15 @@ def test_the_built_in_model_is_explored(user):
     window, viewer = user.window, user.window.viewer
     user.click(window.model_panel.built_in_button)
     viewer.choice.setCurrentText("Synthetic wrist model: flexion and deviation")
-    before = viewer.scene.actors["capitate"].user_matrix
+    before = viewer.viewport.actors["capitate"].user_matrix
     viewer.sliders[0].set_value(30)
-    turn = viewer.scene.actors["capitate"].user_matrix[:3, :3] @ before[:3, :3].T
+    turn = viewer.viewport.actors["capitate"].user_matrix[:3, :3] @ before[:3, :3].T
     assert round(np.degrees(np.arccos((np.trace(turn) - 1) / 2))) == 30
 
     viewer.choice.setCurrentText("Synthetic wrist model: change from the mean")
     mean = window.document.project.wrist_model.mean_shapes.copy()
     viewer.sliders[0].set_value(3)
     assert (window.document.project.wrist_model.mean_shapes == mean).all()
-    assert viewer.scene.actors["radius"].mapper.dataset["paint"].max() > 0.5
+    assert viewer.viewport.actors["radius"].mapper.dataset["paint"].max() > 0.5
     viewer.choice.setCurrentText("Synthetic wrist model: training scans")
     assert "Shape scores" in viewer.note.text()

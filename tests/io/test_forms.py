@@ -18,13 +18,13 @@ from carpalknee_app.cli.main import main
 from carpalknee_app.errors import InputError
 from carpalknee_app.geometry.mesh import Mesh
 from carpalknee_app.geometry.transforms import apply
-from carpalknee_app.io.folders import read_cohort, read_knee_scans
-from carpalknee_app.io.listing import list_files, listed_scans
-from carpalknee_app.io.meshes import read_mesh, write_mesh
-from carpalknee_app.io.points import read_points
-from carpalknee_app.io.runs import read_run
-from carpalknee_app.io.volumes import read_image
-from carpalknee_app.knee.scans import STRUCTURES
+from carpalknee_app.io.interchange.points import read_points
+from carpalknee_app.io.meshes.folders import read_cohort, read_knee_scans
+from carpalknee_app.io.meshes.formats import read_mesh, write_mesh
+from carpalknee_app.io.meshes.listing import list_files, listed_scans
+from carpalknee_app.io.runs.reader import read_run
+from carpalknee_app.io.volumes.images import read_image
+from carpalknee_app.knee.anatomy.scans import STRUCTURES
 from carpalknee_app.notes import collected_notes
 from carpalknee_app.workflows.info import job_for
 from tests.support import ball, lump, save_frames, write_volume
@@ -121,7 +121,7 @@ def test_stacks_and_folders_of_images_give_the_same_frames(wrist_case, tmp_path)
 def test_a_video_gives_nearly_the_same_frames(wrist_case, tmp_path, monkeypatch, name, codec, by_qt):
     import cv2
 
-    monkeypatch.setattr("carpalknee_app.io.video.BY_QT", by_qt)
+    monkeypatch.setattr("carpalknee_app.io.runs.video.BY_QT", by_qt)
     video = cv2.VideoWriter(str(tmp_path / name), cv2.VideoWriter.fourcc(*codec), 15, (384, 384), False)
     for frame in wrist_case.run.frames:
         video.write(frame)

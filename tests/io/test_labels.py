@@ -1,8 +1,8 @@
 import pytest
 
 from carpalknee_app.errors import InputError
-from carpalknee_app.io.folders import read_knee_scans
-from carpalknee_app.io.labels import UnnamedLabels
+from carpalknee_app.io.meshes.folders import read_knee_scans
+from carpalknee_app.io.volumes.labels import UnnamedLabels
 from tests.support import ball, write_label_map
 
 BALLS = {"femur": ball(9, (0, 0, 12)), "tibia": ball(7, (2, -1, -8))}

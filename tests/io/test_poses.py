@@ -4,7 +4,7 @@ from PIL import Image
 
 from carpalknee_app.errors import InputError
 from carpalknee_app.geometry.transforms import apply, shift
-from carpalknee_app.io.poses import POSE_ENDINGS, read_poses, write_poses
+from carpalknee_app.io.interchange.poses import POSE_ENDINGS, read_poses, write_poses
 from carpalknee_app.io.project import Project
 from carpalknee_app.workflows.tracking import load_trial
 from tests.support import random_poses

@@ -10,8 +10,8 @@ import pytest
 
 from carpalknee_app.errors import InputError
 from carpalknee_app.io.project import Project, open_project, save_project
-from carpalknee_app.report.exhibits import exhibits_of
-from carpalknee_app.report.summaries import describe_project
+from carpalknee_app.views.catalogue import scenes_of
+from carpalknee_app.views.summaries import describe_project
 from carpalknee_app.workflows.planning import plan_graft
 
 
@@ -133,7 +133,7 @@ def test_projects_that_were_saved_before_still_open_whole(path, tmp_path):
     with h5py.File(old) as before, h5py.File(tmp_path / "new.h5") as after:
         before.visititems(lambda name, item: assert_kept(item, after[name]))
     assert describe_project(project)[-1] == project.notes
-    assert all(make().meshes for make in exhibits_of(project, None).values())
+    assert all(make().meshes for make in scenes_of(project, None).values())
 
 
 def assert_kept(before, after):

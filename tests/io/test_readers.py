@@ -5,12 +5,12 @@ import pyvista
 from PIL import Image
 
 from carpalknee_app.errors import InputError
-from carpalknee_app.io.folders import read_cohort, read_knee_scans
-from carpalknee_app.io.meshes import read_mesh, write_mesh
+from carpalknee_app.io.interchange.points import read_points
+from carpalknee_app.io.meshes.folders import read_cohort, read_knee_scans
+from carpalknee_app.io.meshes.formats import read_mesh, write_mesh
 from carpalknee_app.io.names import ALIASES, structure_named
-from carpalknee_app.io.points import read_points
 from carpalknee_app.io.project import Project
-from carpalknee_app.io.runs import read_run
+from carpalknee_app.io.runs.reader import read_run
 from carpalknee_app.workflows.runs import Calibration, load_run
 from tests.support import ball, lump
 

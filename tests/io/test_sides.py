@@ -3,13 +3,13 @@
 import pytest
 
 from carpalknee_app.errors import InputError
-from carpalknee_app.io.folders import read_cohort
-from carpalknee_app.io.meshes import write_mesh
+from carpalknee_app.io.meshes.folders import read_cohort
+from carpalknee_app.io.meshes.formats import write_mesh
 from carpalknee_app.io.project import Project, open_project, save_project
 from carpalknee_app.notes import collected_notes
-from carpalknee_app.phantoms.wrist import wrist_template
+from carpalknee_app.simulation.wrist import wrist_template
 from carpalknee_app.workflows.knee import align_knee, load_knee_scans
-from carpalknee_app.wrist.registration import register_subject
+from carpalknee_app.wrist.training.registration import register_subject
 
 
 def written(folder, scan, pattern):

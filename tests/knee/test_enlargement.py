@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from carpalknee_app.geometry.transforms import apply, invert
-from carpalknee_app.knee.enlargement import Verdict, enlarge
-from carpalknee_app.knee.parameters import to_poses
+from carpalknee_app.knee.anatomy.parameters import to_poses
+from carpalknee_app.knee.paper.enlargement import Verdict, enlarge
 from carpalknee_app.progress import Cancelled, Progress
 from tests.peers import fcl_verdicts
 

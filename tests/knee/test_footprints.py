@@ -6,9 +6,9 @@ import pytest
 from carpalknee_app.errors import InputError
 from carpalknee_app.geometry.transforms import MIRROR, apply, invert
 from carpalknee_app.io.project import Project, save_project
-from carpalknee_app.knee.curves import curves
-from carpalknee_app.knee.scans import KneeScan
-from carpalknee_app.phantoms.sculpture import anatomy
+from carpalknee_app.knee.anatomy.scans import KneeScan
+from carpalknee_app.knee.planning.curves import curves
+from carpalknee_app.simulation.sculpture import anatomy
 from carpalknee_app.workflows import planning
 from carpalknee_app.workflows.knee import align_knee, build_knee, load_knee_scans, pose_of_scan
 from tests.support import pose_error, random_poses, write_label_map

@@ -10,12 +10,12 @@ from carpalknee_app.geometry.isosurface import grid_over, isosurface
 from carpalknee_app.geometry.surface import Surface
 from carpalknee_app.geometry.transforms import apply, mirror_if_left, shift, turn
 from carpalknee_app.io.project import Project
-from carpalknee_app.knee import graft
-from carpalknee_app.knee.enlargement import Enlargement
-from carpalknee_app.knee.grids import notch_roof
-from carpalknee_app.knee.measures import measure
+from carpalknee_app.knee.anatomy.grids import notch_roof
+from carpalknee_app.knee.anatomy.scans import Knee
 from carpalknee_app.knee.model import KneeModel
-from carpalknee_app.knee.scans import Knee
+from carpalknee_app.knee.paper.enlargement import Enlargement
+from carpalknee_app.knee.planning import graft
+from carpalknee_app.knee.planning.measures import measure
 from carpalknee_app.workflows import planning
 from carpalknee_app.workflows.knee import pose_of_scan
 from tests.support import ball, box

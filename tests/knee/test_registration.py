@@ -6,10 +6,10 @@ import pytest
 from carpalknee_app.errors import InputError
 from carpalknee_app.geometry.transforms import MIRROR, invert
 from carpalknee_app.io.project import Project
-from carpalknee_app.knee.parameters import to_parameters, to_poses
-from carpalknee_app.knee.registration import align_scans
-from carpalknee_app.knee.scans import KneeScan
-from carpalknee_app.phantoms.knee import knee_template
+from carpalknee_app.knee.anatomy.parameters import to_parameters, to_poses
+from carpalknee_app.knee.anatomy.registration import align_scans
+from carpalknee_app.knee.anatomy.scans import KneeScan
+from carpalknee_app.simulation.knee import knee_template
 from carpalknee_app.workflows.knee import build_knee, pose_of_scan
 from tests.support import pose_error, random_poses
 

@@ -5,10 +5,10 @@ import pytest
 
 from carpalknee_app.errors import InputError
 from carpalknee_app.geometry.transforms import shift, turn
-from carpalknee_app.knee import methods
-from carpalknee_app.knee.linearity import linearity
 from carpalknee_app.knee.model import build_model
-from carpalknee_app.knee.validation import BLIND, LEAVE_ONE_OUT, PREDICTION, REPRESENTATION, TWISTING, pose_errors
+from carpalknee_app.knee.paper import methods
+from carpalknee_app.knee.paper.linearity import linearity
+from carpalknee_app.knee.paper.validation import BLIND, LEAVE_ONE_OUT, PREDICTION, REPRESENTATION, TWISTING, pose_errors
 from carpalknee_app.progress import SILENT
 from carpalknee_app.workflows.knee_validation import Settings, synthetic_phantom, validate_knees
 

@@ -7,15 +7,15 @@ from carpalknee_app.cli.main import main
 from carpalknee_app.errors import InputError
 from carpalknee_app.geometry.transforms import apply, compose, shift
 from carpalknee_app.io.project import Project, open_project
-from carpalknee_app.io.volumes import read_image
+from carpalknee_app.io.volumes.images import read_image
 from carpalknee_app.progress import Cancelled, Progress
-from carpalknee_app.volume.blocks import Blocks
-from carpalknee_app.volume.brush import paint
-from carpalknee_app.volume.carrying import carry_labels
-from carpalknee_app.volume.growcut import _grown, grow_cut
+from carpalknee_app.segmentation.blocks import Blocks
+from carpalknee_app.segmentation.brush import paint
+from carpalknee_app.segmentation.carrying import carry_labels
+from carpalknee_app.segmentation.growcut import _grown, grow_cut
 from carpalknee_app.volume.volume import Volume
 from carpalknee_app.workflows import segmenting
-from carpalknee_app.wrist.bones import BONES
+from carpalknee_app.wrist.anatomy.bones import BONES
 from tests.support import dice, write_volume
 
 

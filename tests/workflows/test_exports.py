@@ -12,14 +12,14 @@ from pypdf import PdfReader
 
 from carpalknee_app.cli.main import main
 from carpalknee_app.errors import InputError
-from carpalknee_app.io.meshes import read_mesh
+from carpalknee_app.io.meshes.formats import read_mesh
 from carpalknee_app.io.project import Project, open_project, save_project
 from carpalknee_app.workflows import batch, export, findings
 from carpalknee_app.workflows.knee import pose_at_flexion
 from carpalknee_app.workflows.planning import plan_graft
 from carpalknee_app.workflows.views import View
-from carpalknee_app.wrist.bones import Wrist
-from carpalknee_app.wrist.kinematics import to_poses
+from carpalknee_app.wrist.anatomy.bones import Wrist
+from carpalknee_app.wrist.anatomy.kinematics import to_poses
 
 AWKWARD = r"=1+1 costs $5 & $6 <b>\frac"
 

@@ -7,16 +7,16 @@ from scipy.stats import mannwhitneyu
 
 from carpalknee_app.errors import InputError
 from carpalknee_app.geometry.transforms import at_scale
-from carpalknee_app.phantoms.population import built_in_model
+from carpalknee_app.simulation.population import built_in_model
 from carpalknee_app.stats.roc import held_out_thresholds, roc
 from carpalknee_app.workflows import findings
 from carpalknee_app.workflows.detection import wrist_with_gap
-from carpalknee_app.wrist import reference
-from carpalknee_app.wrist.bones import LUNATE, SCAPHOID, TRIQUETRUM, Wrist
-from carpalknee_app.wrist.detection import detectors
-from carpalknee_app.wrist.estimate import View
-from carpalknee_app.wrist.finding import PairTest
-from carpalknee_app.wrist.search import FROM_THUMB
+from carpalknee_app.wrist.anatomy.bones import LUNATE, SCAPHOID, TRIQUETRUM, Wrist
+from carpalknee_app.wrist.assessment import reference
+from carpalknee_app.wrist.assessment.finding import PairTest
+from carpalknee_app.wrist.fitting.estimate import View
+from carpalknee_app.wrist.fitting.search import FROM_THUMB
+from carpalknee_app.wrist.paper.detection import detectors
 
 
 @pytest.fixture(scope="module")

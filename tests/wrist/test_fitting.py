@@ -6,8 +6,8 @@ import pytest
 from carpalknee_app.errors import InputError
 from carpalknee_app.geometry.transforms import MIRROR
 from carpalknee_app.io.project import Project
-from carpalknee_app.phantoms.fluoroscopy import simulate_run
-from carpalknee_app.phantoms.population import SyntheticWrist
+from carpalknee_app.simulation.fluoroscopy import simulate_run
+from carpalknee_app.simulation.population import SyntheticWrist
 from carpalknee_app.workflows.wrist import fit_wrist
 from tests.support import in_plane_error, true_gaps
 

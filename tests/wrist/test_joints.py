@@ -3,14 +3,14 @@ import pytest
 
 from carpalknee_app.geometry.surface import Surface
 from carpalknee_app.geometry.transforms import apply, invert
-from carpalknee_app.phantoms.population import SyntheticWrist
-from carpalknee_app.phantoms.wrist import wrist_template
+from carpalknee_app.simulation.population import SyntheticWrist
+from carpalknee_app.simulation.wrist import wrist_template
 from carpalknee_app.workflows.detection import wrist_with_gap
-from carpalknee_app.wrist.bones import Wrist, bone_mesh
-from carpalknee_app.wrist.joints import PAIRS, Joints
-from carpalknee_app.wrist.kinematics import move
-from carpalknee_app.wrist.measures import GAP, measure
-from carpalknee_app.xray.body import Body
+from carpalknee_app.wrist.anatomy.bones import Wrist, bone_mesh
+from carpalknee_app.wrist.anatomy.joints import PAIRS, Joints
+from carpalknee_app.wrist.anatomy.kinematics import move
+from carpalknee_app.wrist.anatomy.measures import GAP, measure
+from carpalknee_app.xray.rendering.body import Body
 
 
 @pytest.mark.parametrize("seed", range(4))

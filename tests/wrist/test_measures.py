@@ -8,8 +8,17 @@ import pytest
 from carpalknee_app.geometry.helical import helical_axes
 from carpalknee_app.geometry.surface import Surface
 from carpalknee_app.geometry.transforms import compose, mirror_if_left, rotation_matrices, shift, turn
-from carpalknee_app.wrist.bones import BONES, CAPITATE, LUNATE, SCAPHOID, TRIQUETRUM, ULNA, bone_mesh, bone_sphere
-from carpalknee_app.wrist.measures import MEASURES, bone_rotations, joint_spaces
+from carpalknee_app.wrist.anatomy.bones import (
+    BONES,
+    CAPITATE,
+    LUNATE,
+    SCAPHOID,
+    TRIQUETRUM,
+    ULNA,
+    bone_mesh,
+    bone_sphere,
+)
+from carpalknee_app.wrist.anatomy.measures import MEASURES, bone_rotations, joint_spaces
 from tests.support import random_poses
 
 

@@ -9,16 +9,16 @@ from carpalknee_app.geometry.repair import mend
 from carpalknee_app.geometry.surface import Surface
 from carpalknee_app.geometry.transforms import MIRROR, apply, invert, rotation_vectors, shift
 from carpalknee_app.io.project import Project
-from carpalknee_app.phantoms.population import PAPER_POSES, SyntheticWrist, built_in_model
-from carpalknee_app.phantoms.wrist import whole_bone, wrist_template
+from carpalknee_app.simulation.population import PAPER_POSES, SyntheticWrist, built_in_model
+from carpalknee_app.simulation.wrist import whole_bone, wrist_template
 from carpalknee_app.workflows.wrist import fit_wrist, train_wrist
-from carpalknee_app.wrist.bones import BONES, CARPALS, PISIFORM, SCAPHOID, Subject, WristScan, bone_mesh
-from carpalknee_app.wrist.description_length import shortened
-from carpalknee_app.wrist.faults import faults_of
-from carpalknee_app.wrist.kinematics import move, to_neutral, to_poses, wrist_angles
-from carpalknee_app.wrist.measures import joint_gaps
-from carpalknee_app.wrist.model import POSE_WEIGHTS, train_model
-from carpalknee_app.wrist.registration import register_subject
+from carpalknee_app.wrist.anatomy.bones import BONES, CARPALS, PISIFORM, SCAPHOID, Subject, WristScan, bone_mesh
+from carpalknee_app.wrist.anatomy.kinematics import move, to_neutral, to_poses, wrist_angles
+from carpalknee_app.wrist.anatomy.measures import joint_gaps
+from carpalknee_app.wrist.training.description_length import shortened
+from carpalknee_app.wrist.training.faults import faults_of
+from carpalknee_app.wrist.training.model import POSE_WEIGHTS, train_model
+from carpalknee_app.wrist.training.registration import register_subject
 from tests.support import ball, box, in_plane_error
 
 POSES = ("neutral", "flexed", "ulnar")

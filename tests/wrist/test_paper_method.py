@@ -5,13 +5,13 @@ import pytest
 
 from carpalknee_app.cli.main import main
 from carpalknee_app.geometry.transforms import shift, turn
-from carpalknee_app.io.folders import write_bones
+from carpalknee_app.io.meshes.folders import write_bones
 from carpalknee_app.io.project import Project, save_project
 from carpalknee_app.workflows.wrist import fit_wrist
-from carpalknee_app.wrist.bones import SCAPHOID, Wrist
-from carpalknee_app.wrist.validation import fit_errors
-from carpalknee_app.xray.enhancement import enhanced
-from carpalknee_app.xray.line_search import sweep
+from carpalknee_app.wrist.anatomy.bones import SCAPHOID, Wrist
+from carpalknee_app.wrist.paper.enhancement import enhanced
+from carpalknee_app.wrist.paper.line_search import sweep
+from carpalknee_app.wrist.paper.validation import fit_errors
 from tests.support import in_plane_error
 
 

@@ -5,16 +5,16 @@ import pytest
 
 from carpalknee_app.geometry.surface import Surface
 from carpalknee_app.geometry.transforms import MIRROR
-from carpalknee_app.io.folders import write_bones
+from carpalknee_app.io.meshes.folders import write_bones
 from carpalknee_app.io.project import Project
-from carpalknee_app.phantoms.limb import scanned_limb
-from carpalknee_app.phantoms.population import PAPER_POSES, SyntheticWrist
-from carpalknee_app.phantoms.wrist import wrist_template
+from carpalknee_app.simulation.limb import scanned_limb
+from carpalknee_app.simulation.population import PAPER_POSES, SyntheticWrist
+from carpalknee_app.simulation.wrist import wrist_template
 from carpalknee_app.workflows.runs import load_run
 from carpalknee_app.workflows.simulating import simulate
 from carpalknee_app.workflows.wrist import fit_wrist
-from carpalknee_app.wrist.bones import Wrist
-from carpalknee_app.wrist.registration import register_subject
+from carpalknee_app.wrist.anatomy.bones import Wrist
+from carpalknee_app.wrist.training.registration import register_subject
 from tests.support import true_gaps
 
 

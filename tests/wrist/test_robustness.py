@@ -9,15 +9,15 @@ from scipy import ndimage
 from carpalknee_app.errors import InputError
 from carpalknee_app.geometry.transforms import apply
 from carpalknee_app.io.project import Project
-from carpalknee_app.phantoms.fluoroscopy import simulate_run
-from carpalknee_app.phantoms.knee import knee_scan
-from carpalknee_app.phantoms.population import SyntheticWrist
 from carpalknee_app.progress import Progress
+from carpalknee_app.simulation.fluoroscopy import simulate_run
+from carpalknee_app.simulation.knee import knee_scan
+from carpalknee_app.simulation.population import SyntheticWrist
 from carpalknee_app.workflows.corrections import nudge
 from carpalknee_app.workflows.wrist import fit_wrist, refit_wrist
-from carpalknee_app.wrist.search import FROM_PALM, FROM_THUMB
-from carpalknee_app.wrist.validation import fit_errors
-from carpalknee_app.xray.projection import path_lengths
+from carpalknee_app.wrist.fitting.search import FROM_PALM, FROM_THUMB
+from carpalknee_app.wrist.paper.validation import fit_errors
+from carpalknee_app.xray.rendering.projection import path_lengths
 from tests.support import in_plane_error, true_gaps
 
 

@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 
 from carpalknee_app.geometry.transforms import compose, rotation_matrices, shift
-from carpalknee_app.xray.band import blur
-from carpalknee_app.xray.body import Body
-from carpalknee_app.xray.camera import Camera
-from carpalknee_app.xray.chain import Chain
-from carpalknee_app.xray.contours import outline
-from carpalknee_app.xray.projection import path_lengths, splat
+from carpalknee_app.xray.acquisition.camera import Camera
+from carpalknee_app.xray.rendering.body import Body
+from carpalknee_app.xray.rendering.contours import outline
+from carpalknee_app.xray.rendering.projection import path_lengths, splat
+from carpalknee_app.xray.rendering.pyramid import blur
+from carpalknee_app.xray.solver.chain import Chain
 from tests.support import ball, box, lump
 
 CAMERA = Camera(np.array([1600.0, 1500]), np.array([50.0, 44]))

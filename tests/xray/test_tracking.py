@@ -8,20 +8,20 @@ from PIL import Image
 from carpalknee_app.cli.main import main
 from carpalknee_app.errors import InputError
 from carpalknee_app.geometry.transforms import MIRROR, apply, compose, invert, rotation_matrices, shift, turn
-from carpalknee_app.io.meshes import read_mesh, write_mesh
-from carpalknee_app.io.poses import read_poses, write_poses
+from carpalknee_app.io.interchange.poses import read_poses, write_poses
+from carpalknee_app.io.meshes.formats import read_mesh, write_mesh
 from carpalknee_app.io.project import Project
+from carpalknee_app.knee.anatomy.scans import KneeScan
 from carpalknee_app.knee.fluoroscopy import MovingKnee
-from carpalknee_app.knee.scans import KneeScan
-from carpalknee_app.phantoms.fluoroscopy import expose_knee, simulate_run
-from carpalknee_app.report.track_measures import knee_measures
+from carpalknee_app.simulation.fluoroscopy import expose_knee, simulate_run
+from carpalknee_app.views.tracking.measures import knee_measures
 from carpalknee_app.workflows import corrections, runs, tracking
 from carpalknee_app.workflows.knee import build_knee
 from carpalknee_app.workflows.wrist import fit_wrist
-from carpalknee_app.wrist.validation import fit_errors
-from carpalknee_app.xray.calibration import uncalibrated, with_distances
-from carpalknee_app.xray.fit import unplaced
-from carpalknee_app.xray.projection import path_lengths
+from carpalknee_app.wrist.paper.validation import fit_errors
+from carpalknee_app.xray.acquisition.calibration import uncalibrated, with_distances
+from carpalknee_app.xray.rendering.projection import path_lengths
+from carpalknee_app.xray.result import unplaced
 from tests.support import lump, pose_error
 
 FLEXIONS = np.array([20, 27, 35, 44, 52.0])

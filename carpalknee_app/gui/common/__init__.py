@@ -1,0 +1,1 @@
+"""What every panel builds on: the document, jobs, dialogs and small widgets."""

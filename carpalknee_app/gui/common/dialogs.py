@@ -1,0 +1,143 @@
+"""Questions and messages."""
+
+import logging
+import traceback
+from collections.abc import Sequence
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import (
+    QComboBox,
+    QDialog,
+    QDialogButtonBox,
+    QFileDialog,
+    QFormLayout,
+    QInputDialog,
+    QLayout,
+    QListWidget,
+    QListWidgetItem,
+    QMessageBox,
+    QWidget,
+)
+
+from carpalknee_app.errors import InputError
+from carpalknee_app.gui.common.widgets import column, text_label
+
+PROJECTS = "CarpalKnee projects (*.h5)"
+Button = QMessageBox.StandardButton
+
+
+def choose_folder(parent: QWidget, title: str) -> Path | None:
+    chosen = QFileDialog.getExistingDirectory(parent, title)
+    return Path(chosen) if chosen else None
+
+
+def choose_file(parent: QWidget, title: str, kinds: str = "All files (*)") -> Path | None:
+    chosen = QFileDialog.getOpenFileName(parent, title, filter=kinds)[0]
+    return Path(chosen) if chosen else None
+
+
+def choose_files(parent: QWidget, title: str, kinds: str = "All files (*)") -> list[Path]:
+    return [Path(chosen) for chosen in QFileDialog.getOpenFileNames(parent, title, filter=kinds)[0]]
+
+
+def choose_new_file(parent: QWidget, title: str, kinds: str, ending: str) -> Path | None:
+    # The dialog adds the ending itself, so that its question about overwriting is about the real name.
+    dialog = QFileDialog(
+        parent, title, filter=kinds, acceptMode=QFileDialog.AcceptMode.AcceptSave, defaultSuffix=ending
+    )
+    return Path(dialog.selectedFiles()[0]) if dialog.exec() else None
+
+
+def choose_output_folder(parent: QWidget, title: str) -> Path | None:
+    folder = choose_folder(parent, title)
+    if folder and folder.exists() and any(folder.iterdir()):
+        question = f"{folder.name} is not empty. Replace any files of the same names?"
+        return folder if ask(parent, question, Button.Ok) == Button.Ok else None
+    return folder
+
+
+def ask(parent: QWidget, question: str, buttons: Button) -> Button:
+    return Button(_box(parent, QMessageBox.Icon.Question, question, buttons | Button.Cancel).exec())
+
+
+def agreed(parent: QWidget, drops: str) -> bool:
+    """To lose the part of the project that `drops` names, if any."""
+    return not drops or ask(parent, f"This discards the project's {drops}. Go on?", Button.Ok) == Button.Ok
+
+
+def ask_number(parent: QWidget, question: str, value: float, low: float, high: float) -> float | None:
+    number, given = QInputDialog.getDouble(parent, "CarpalKnee", question, value, low, high, 1)
+    return number if given else None
+
+
+def confirmed(parent: QWidget, title: str, *items: QWidget | QLayout) -> bool:
+    """Show some controls over OK and Cancel."""
+    dialog, buttons = QDialog(parent), QDialogButtonBox()
+    buttons.setStandardButtons(QDialogButtonBox.StandardButton.Ok | QDialogButtonBox.StandardButton.Cancel)
+    buttons.accepted.connect(dialog.accept)
+    buttons.rejected.connect(dialog.reject)
+    dialog.setWindowTitle(title)
+    dialog.setLayout(column(*items, buttons))
+    accepted = bool(dialog.exec())
+    dialog.deleteLater()
+    return accepted
+
+
+def choose_one(parent: QWidget, question: str, choices: Sequence[str]) -> int | None:
+    listed = QListWidget()
+    listed.addItems(list(choices))
+    listed.setCurrentRow(0)
+    return listed.currentRow() if confirmed(parent, "CarpalKnee", text_label(question), listed) else None
+
+
+def choose_some(parent: QWidget, question: str, choices: Sequence[str], chosen: Sequence[str]) -> list[str] | None:
+    listed = QListWidget()
+    items = [QListWidgetItem(choice, listed) for choice in choices]
+    for item in items:
+        item.setCheckState(Qt.CheckState.Checked if item.text() in chosen else Qt.CheckState.Unchecked)
+    if confirmed(parent, "CarpalKnee", text_label(question), listed):
+        return [item.text() for item in items if item.checkState() == Qt.CheckState.Checked]
+    return None
+
+
+def name_labels(parent: QWidget, volumes: dict[int, float], names: Sequence[str]) -> dict[str, int]:
+    """Which label is which structure. It is empty if the user cancels."""
+    form, boxes = QFormLayout(), {name: QComboBox() for name in names}
+    for name, box in boxes.items():
+        box.addItem("None")
+        for label, volume in volumes.items():
+            box.addItem(f"Label {label} ({volume:.1f} mL)", label)
+        form.addRow("ACL" if name == "acl" else name.capitalize(), box)
+    if confirmed(parent, "Which label is which?", form):
+        return {name: box.currentData() for name, box in boxes.items() if box.currentIndex()}
+    return {}
+
+
+def show_error(parent: QWidget, error: BaseException) -> None:
+    # A message may quote a path, and a path the patient's name. So the log gets only the kind and the place.
+    logging.getLogger("carpalknee.faults").error(
+        "%s\n%s", type(error).__name__, "".join(traceback.format_tb(error.__traceback__))
+    )
+    if isinstance(error, InputError | OSError):
+        box = _box(parent, QMessageBox.Icon.Warning, str(error), Button.Ok)
+    else:
+        text = (
+            "There is not enough memory."
+            if isinstance(error, MemoryError)
+            else "CarpalKnee ran into a fault of its own."
+        )
+        box = _box(parent, QMessageBox.Icon.Critical, f"{text} Your project is unchanged.", Button.Ok)
+    box.setDetailedText("".join(traceback.format_exception(error)))
+    box.open()
+
+
+def tell(parent: QWidget, text: str) -> None:
+    _box(parent, QMessageBox.Icon.Information, text, Button.Ok).open()
+
+
+def _box(parent: QWidget, icon: QMessageBox.Icon, text: str, buttons: Button) -> QMessageBox:
+    box = QMessageBox(icon, "CarpalKnee", text, buttons, parent)
+    box.setTextFormat(Qt.TextFormat.PlainText)
+    box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    return box

@@ -1,0 +1,1 @@
+"""The panels for segmenting scans and training wrist models."""

@@ -1,0 +1,1 @@
+"""The player, the 3D view and the plots."""

@@ -1,0 +1,1 @@
+"""Other programs' cameras, poses, points and models."""

@@ -1,0 +1,1 @@
+"""Bones as surfaces: mesh files, and folders of scans."""

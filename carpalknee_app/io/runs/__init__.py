@@ -1,0 +1,1 @@
+"""X-ray runs, from whichever kind of file holds them."""

@@ -1,0 +1,1 @@
+"""3D images and label maps."""

@@ -1,0 +1,1 @@
+"""How the knee moves between and beyond its scans."""

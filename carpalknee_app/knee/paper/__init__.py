@@ -1,0 +1,1 @@
+"""The knee paper's enlargement, its baselines and its tests."""

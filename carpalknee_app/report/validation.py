@@ -1,0 +1,43 @@
+"""The pages of a knee validation."""
+
+from functools import partial
+from pathlib import Path
+
+from matplotlib.figure import Figure, FigureBase
+
+from carpalknee_app.knee.paper.validation import Validation
+from carpalknee_app.report.page import pdf
+from carpalknee_app.views.knee.plots import draw_errors, draw_linearity, draw_parameter_errors
+from carpalknee_app.views.knee.text import describe_validation
+from carpalknee_app.views.plot_style import Pages
+
+
+def validation_pages(validation: Validation) -> Pages:
+    """Each page's title, and how to draw it."""
+    pages: Pages = {"Summary": partial(_draw_summary, validation=validation)}
+    for test in validation.tests:
+        pages[f"{test}: errors"] = partial(draw_errors, validation=validation, test=test)
+        pages[f"{test}: by parameter"] = partial(draw_parameter_errors, validation=validation, test=test)
+    return pages | {
+        f"Linearity of {name}": partial(draw_linearity, knee=knee) for name, knee in validation.knees.items()
+    }
+
+
+def write_validation(path: Path, validation: Validation) -> None:
+    with pdf(path) as document:
+        for draw in validation_pages(validation).values():
+            figure = Figure((10, 7), layout="constrained")
+            draw(figure)
+            document.savefig(figure)
+
+
+def _draw_summary(figure: FigureBase, validation: Validation) -> None:
+    figure.text(
+        0.03,
+        0.97,
+        "\n".join(describe_validation(validation)),
+        family="monospace",
+        fontsize=9,
+        va="top",
+        parse_math=False,
+    )

@@ -1,0 +1,1 @@
+"""A project as plain data: one patient, and any number of studies."""

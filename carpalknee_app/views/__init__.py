@@ -1,0 +1,1 @@
+"""What each 3D view, plot and table shows, for the window, the report and the command line alike."""

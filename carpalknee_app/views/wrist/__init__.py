@@ -1,0 +1,1 @@
+"""What is shown of a wrist, and of a wrist model."""

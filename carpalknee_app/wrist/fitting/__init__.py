@@ -1,0 +1,1 @@
+"""Fitting the models to the frames of a run."""

@@ -1,0 +1,1 @@
+"""The wrist paper's own method, and its tests."""

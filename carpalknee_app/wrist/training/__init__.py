@@ -1,0 +1,1 @@
+"""From a cohort's scans to the shape and pose models."""

@@ -1,0 +1,1 @@
+"""What the X-ray machine gives: the frames, the camera and its calibration."""

@@ -1,0 +1,26 @@
+"""The outline of a bone in the image."""
+
+import contourpy
+import numpy as np
+
+from carpalknee_app.arrays import Array
+from carpalknee_app.geometry.mesh import Mesh
+from carpalknee_app.geometry.resampling import sketch
+from carpalknee_app.xray.acquisition.camera import Camera
+from carpalknee_app.xray.rendering.projection import add_depths
+from carpalknee_app.xray.rendering.pyramid import blur
+
+GRID = 128  # samples across a bone: 0.2 mm apart on a carpal
+MARGIN = 4
+
+
+def outline(mesh: Mesh, pose: Array, camera: Camera) -> list[Array]:
+    """Closed (N, 2) lines of columns and rows round a mesh's shadow. `pose` is `camera_from_mesh`."""
+    mesh = sketch(mesh).mesh
+    pixels = camera.project(mesh.moved(pose).points)
+    spacing = np.ptp(pixels, axis=0).max() / (GRID - 2 * MARGIN)
+    first = pixels.min(0) - MARGIN * spacing
+    thickness = np.zeros((GRID, GRID))
+    add_depths(thickness, mesh.points, mesh.triangles, 1.0, pose, camera.resampled(first, spacing))
+    shadow = blur((thickness > 1e-4).astype(np.float32), 1.0)
+    return [first + spacing * np.asarray(line) for line in contourpy.contour_generator(z=shadow).lines(0.5)]

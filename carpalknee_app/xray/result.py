@@ -1,0 +1,86 @@
+"""What every fit to a run has: meshes, and their pose in each frame."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from carpalknee_app.arrays import Array
+from carpalknee_app.geometry.mesh import Mesh
+from carpalknee_app.geometry.transforms import shift
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    bones: dict[str, Mesh]  # each in its own frame
+    poses: Array  # (F, B, 4, 4): `camera_from_bone`, for the first camera
+    correlations: Array  # of each frame with the projection
+    fitted: Array  # (F,): the frames that the bones match. The others have no measures
+    pinned: Array  # (F,): the frames that the user placed
+    reliability: Array  # (F,) mm: the less, the better
+
+    @property
+    def surfaces(self) -> dict[str, Mesh]:
+        return self.bones
+
+    @property
+    def centres(self) -> Array:
+        """(B, 4, 4) shifts to the bones' centroids."""
+        return shift(np.array([mesh.centroid for mesh in self.bones.values()]))
+
+    @property
+    def is_start(self) -> bool:
+        return False
+
+    @property
+    def trusted(self) -> Array:
+        """(F, B): the poses that may be exported."""
+        return np.repeat(self.fitted[:, None], len(self.bones), axis=1)
+
+    def by_frame(self, values: Array) -> Array:
+        """Values of the fitted frames, with NaN put in for the others."""
+        spread = np.full((len(self.fitted), *values.shape[1:]), np.nan)
+        spread[self.fitted] = values
+        return spread
+
+
+@dataclass(frozen=True, eq=False)
+class Track(Fit):
+    """Any rigid meshes. Its `correlations` are (F, B), and its `reliability` the error to expect over the surfaces.
+
+    Until it is `tracked`, its pinned frames are only starts.
+    """
+
+    tracked: bool
+    matched: Array  # (F, B): each mesh that matches its frame
+    covariances: Array  # (F, 6 B, 6 B): of each mesh's shift and turn, in its own axes and about its centroid
+    metal: tuple[str, ...] = ()
+    of_knee: bool = False  # the meshes are the project's knee, as it lies in its reference scan
+
+    @property
+    def is_start(self) -> bool:
+        return not self.tracked
+
+    @property
+    def trusted(self) -> Array:
+        """(F, B): matched, and not since moved by hand."""
+        return self.matched & (self.fitted | ~self.pinned)[:, None]
+
+    def as_start(self) -> Track:
+        given = self.pinned if self.pinned.any() else np.arange(len(self.poses)) == self.fitted.argmax()
+        return replace(unplaced(self.bones, self.poses, given), of_knee=self.of_knee)
+
+
+def unplaced(bones: dict[str, Mesh], poses: Array, given: Array) -> Track:
+    """A track that has only its starts: the `given` frames of (F, B, 4, 4) poses."""
+    frames, count = poses.shape[:2]
+    unmatched, unknown = np.zeros((frames, count), bool), np.full((frames, 6 * count, 6 * count), np.nan)
+    return Track(bones, poses, 0.0 * unmatched, unmatched[:, 0], given, unknown[:, 0, 0], False, unmatched, unknown)
+
+
+@dataclass(frozen=True, eq=False)
+class FrameDone:
+    """A frame's bones, reported while the fit goes on."""
+
+    frame: int
+    bones: dict[str, Mesh]
+    poses: Array

@@ -1,0 +1,1 @@
+"""Moving meshes until their projections match the frames."""
