@@ -1,131 +1,252 @@
-"""A project's results as files: meshes, tables, reports, and models for other programs."""
+"""A study's results as files: a report, a table, meshes, poses, a picture, and models for other programs."""
 
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Literal
 
 import numpy as np
 
-from carpalknee_app.errors import InputError
+from carpalknee_app.errors import Action, InputError
 from carpalknee_app.geometry.transforms import apply, compose, invert
-from carpalknee_app.io.files import replacing, with_ending
+from carpalknee_app.io.files import AnyPath, replacing, with_ending
 from carpalknee_app.io.interchange.opensim import write_motion
-from carpalknee_app.io.interchange.poses import write_poses
+from carpalknee_app.io.interchange.poses import POSE_ENDINGS, write_poses
 from carpalknee_app.io.interchange.statismo import write_statismo
 from carpalknee_app.io.meshes.folders import write_bones
-from carpalknee_app.io.project import Project, is_project
+from carpalknee_app.io.meshes.formats import write_mesh
+from carpalknee_app.io.project.file import is_project
+from carpalknee_app.knee.anatomy.scans import Knee
 from carpalknee_app.knee.planning.curves import curves
 from carpalknee_app.progress import SILENT, Progress
 from carpalknee_app.stats.gaussian import GaussianModel
-from carpalknee_app.views.tables import (
-    curve_columns,
-    fit_columns,
-    knee_motion,
-    times_of,
-    track_columns,
-    wrist_motion,
-    write_table,
-)
+from carpalknee_app.studies.project import Project
+from carpalknee_app.studies.study import KneeStudy, ModelStudy, Study, TrackStudy, WristStudy, XrayStudy
+from carpalknee_app.views import tables
 from carpalknee_app.views.tracking.measures import knee_measures
-from carpalknee_app.workflows.corrections import fit_of
+from carpalknee_app.workflows.checks import check_choice
 from carpalknee_app.workflows.findings import review_wrist
-from carpalknee_app.workflows.knee import knee_model_of
+from carpalknee_app.workflows.knee import modelled_knee
 from carpalknee_app.workflows.planning import plan_of
 from carpalknee_app.wrist.anatomy.bones import BONES, POINTS_PER_BONE, bone_sphere
 from carpalknee_app.wrist.anatomy.kinematics import to_poses
+from carpalknee_app.wrist.training.model import WristModel
+from carpalknee_app.xray.result import Fit
 
-Joint = Literal["knee", "wrist"]
+__all__ = ["export_meshes", "export_motion", "export_picture", "export_poses", "export_report", "export_table"]
 
-
-def joint_of(project: Project, joint: Joint | None = None) -> Joint:
-    """Whose results to export. `joint` chooses, if the project has both."""
-    results: dict[Joint, object] = {"knee": project.knee_model, "wrist": project.wrist_fit}
-    found = [name for name, result in results.items() if result and joint in (None, name)]
-    if len(found) > 1:
-        raise InputError("This project has both a knee and a wrist. Say whose measures to export (--joint).")
-    if not found:
-        raise InputError(f"This project has no measures of the {joint or 'knee or the wrist'}. Build or fit it first.")
-    return found[0]
+type Joint = Literal["knee", "wrist"]
 
 
-def export_meshes(project: Project, folder: Path, progress: Progress = SILENT) -> None:
-    """A folder of bones for each fitted frame, in the camera's coordinates; and one for each knee scan,
-    in the reference scan's."""
-    fit, model = project.fit, None if project.track else project.knee_model
-    if fit is None and model is None:
-        raise InputError("This project has no fit and no knee model, so it has no posed meshes to export.")
-    if fit:
-        for frame in progress.over("Writing meshes", range(len(fit.poses))):
-            posed = zip(fit.surfaces.items(), fit.poses[frame], fit.trusted[frame], strict=True)
-            write_bones(folder / f"{frame:04d}", {name: mesh.moved(pose) for (name, mesh), pose, seen in posed if seen})
-    if model:
-        knee = model.knee
-        for scan, poses in zip(knee.scan_names, knee.poses, strict=True):
-            placed = invert(knee.femur_from_scans[0]) @ np.concatenate([[np.eye(4)], poses])
-            meshes = {name: mesh.moved(pose) for (name, mesh), pose in zip(knee.bones.items(), placed, strict=True)}
-            write_bones(folder / Path(scan).name.lstrip("."), meshes)
+def export_report(project: Project, path: AnyPath, joint: Joint | None = None, plan: str | None = None) -> None:
+    """Write a wrist's finding, or a knee's graft plan, as a PDF.
 
+    `joint` is "knee" or "wrist", and chooses where the project has one of each. `plan` is by default the first.
+    """
+    # These bring matplotlib, which is slow to import.
+    from carpalknee_app.report.knee import write_knee_report
+    from carpalknee_app.report.wrist import write_wrist_report
 
-def export_table(project: Project, path: Path, joint: Joint | None = None, plan: str | None = None) -> None:
-    """The measures at each frame of a run, or else the knee's against flexion. `plan` is by default the first."""
-    if project.track and project.track.tracked:
-        columns = track_columns(project, plan_of(project, plan))
-    elif joint_of(project, joint) == "wrist":
-        review = review_wrist(project)
-        columns = fit_columns(review.fit, review.run, review.finding.test.distances, bones=True)
-    else:
-        columns = curve_columns(curves(knee_model_of(project), project.footprints, plan_of(project, plan)))
+    path = with_ending(Path(path), ".pdf")
+    study = _exported(project, has_joint_measures, joint)
+    project = project.choose_study(study)
+    if isinstance(study, WristStudy):
+        review_wrist(project)
+        with replacing(path) as draft:
+            write_wrist_report(draft, project, study)
+        return
+    knee, _ = modelled_knee(project)
+    tracking = study if isinstance(study, TrackStudy) else None
     with replacing(path) as draft:
-        write_table(draft, columns)
+        write_knee_report(draft, project, knee, plan_of(knee, plan), tracking)
 
 
-def export_motion(project: Project, path: Path, joint: Joint | None = None) -> None:
-    """For OpenSim: the wrist's fitted frames, or one flexion of the knee."""
-    if joint_of(project, joint) == "wrist":
+def export_table(project: Project, path: AnyPath, joint: Joint | None = None, plan: str | None = None) -> None:
+    """Write the measures as CSV: a row for each frame of a run, or for each flexion of a knee.
+
+    `joint` and `plan` are as for `export_report`.
+    """
+    study = _exported(project, has_measures, joint)
+    project = project.choose_study(study)
+    if isinstance(study, WristStudy):
         review = review_wrist(project)
-        motion = wrist_motion(review.fit, review.run)
+        columns = tables.fit_columns(review.fit, review.run, review.finding.test.distances, bones=True)
+    elif isinstance(study, TrackStudy) and _is_tracked(study):
+        tracked_knee = project.tracked_knee(study)
+        columns = tables.track_columns(study, tracked_knee, plan_of(tracked_knee, plan))
     else:
-        model = knee_model_of(project)
-        motion = knee_motion(model.knee.side, curves(model).values)
-        if (track := project.track) and track.of_knee and track.fitted.any() and project.run:
-            values = {key: own[track.fitted] for key, own in knee_measures(project, None)[0].items()}
-            motion = knee_motion(model.knee.side, values, times_of(project.run)[track.fitted])
-    with replacing(path) as draft:
+        knee, model = modelled_knee(project)
+        columns = tables.curve_columns(curves(model, knee.footprints, plan_of(knee, plan)))
+    with replacing(Path(path)) as draft:
+        tables.write_table(draft, columns)
+
+
+def export_meshes(
+    project: Project, folder: AnyPath, progress: Progress = SILENT, *, joint: Joint | None = None
+) -> None:
+    """Write a folder of posed bones for each fitted frame, or for each scan of a knee.
+
+    A run's are in the first camera's frame, and a knee's in the reference scan's. `joint` is as for `export_report`.
+    """
+    study = _exported(project, has_poses, joint, missing="posed meshes")
+    if isinstance(study, XrayStudy) and study.result:
+        _write_frames(Path(folder), study.result, progress)
+    elif isinstance(study, KneeStudy) and study.knee:
+        _write_scans(Path(folder), study.knee)
+
+
+def export_poses(project: Project, folder: AnyPath, ending: str = ".tra") -> None:
+    """Write a pose file and a mesh for each bone of a run.
+
+    `ending` is ".tra" for Autoscoper, or ".jts" or ".jtak" for JointTrack. A pose that was not tracked is left blank.
+    """
+    check_choice("pose format", ending, POSE_ENDINGS)
+    study = _exported(project, has_run_poses, missing="fit")
+    assert isinstance(study, XrayStudy) and study.result and study.run
+    fit = study.result
+    poses = np.where(fit.trusted[..., None, None], fit.poses, np.nan)
+    mesh_ending = ".ply" if ending == ".tra" else ".stl"  # JointTrack reads only STL.
+    for index, (name, mesh) in enumerate(fit.surfaces.items()):
+        write_poses(Path(folder, f"{name}{ending}"), poses[:, index], study.run.world)
+        write_mesh(Path(folder, f"{name}{mesh_ending}"), mesh)
+
+
+def export_motion(project: Project, path: AnyPath, joint: Joint | None = None) -> None:
+    """Write an OpenSim .mot file of a run's fitted frames, or of one flexion of a knee.
+
+    `joint` is as for `export_report`.
+    """
+    study = _exported(project, has_joint_measures, joint)
+    project = project.choose_study(study)
+    if isinstance(study, WristStudy):
+        review = review_wrist(project)
+        motion = tables.wrist_motion(review.fit, review.run)
+    else:
+        motion = _knee_motion(project, study)
+    with replacing(Path(path)) as draft:
         write_motion(draft, *motion)
 
 
-def export_poses(project: Project, folder: Path, ending: str = ".tra") -> None:
-    """A file for each mesh, for Autoscoper (.tra) or JointTrack (.jts, .jtak). The meshes go with them."""
-    fit = fit_of(project)
-    assert project.run
-    poses = np.where(fit.trusted[..., None, None], fit.poses, np.nan)
-    for name, own in zip(fit.bones, poses.swapaxes(0, 1), strict=True):
-        write_poses(folder / f"{name}{ending}", own, project.run.world)
-    write_bones(folder, fit.surfaces)
+def export_picture(project: Project, path: AnyPath, view: str = "", at: Sequence[float] = ()) -> None:
+    """Draw a 3D view, a frame or a page of plots, as PNG, JPEG, PDF or SVG. It needs no screen.
+
+    `view` is any part of its title in the window, and `at` sets its sliders in order.
+    """
+    from carpalknee_app.workflows.views import View  # It brings matplotlib, which is slow to import.
+
+    View(project, view, at).export_picture(Path(path))
 
 
-def export_report(project: Project, path: Path, joint: Joint | None = None, plan: str | None = None) -> None:
-    from carpalknee_app.report.case_report import knee_pages, wrist_pages  # matplotlib is slow to import.
-    from carpalknee_app.report.page import pdf
-
-    of_wrist = joint_of(project, joint) == "wrist"
-    pages = wrist_pages(project, review_wrist(project)) if of_wrist else knee_pages(project, plan_of(project, plan))
-    with replacing(with_ending(path, ".pdf")) as draft, pdf(draft) as document:
-        for page in pages:
-            document.savefig(page.drawn())
-
-
-def export_shape_model(project: Project, path: Path) -> None:
+def export_shape_model(project: Project, path: AnyPath) -> None:
     """For statismo and Scalismo: the ten bones as one mesh, in the neutral right wrist."""
-    model = project.wrist_model
+    holder = project.find(ModelStudy) if not isinstance(project.study, WristStudy) else None
+    model = (holder or project.find(WristStudy) or ModelStudy()).model
     if model is None or not len(model.shape.variances):
-        raise InputError("This project has no shape model with any modes. Train one on two or more wrists.")
-    neutral = to_poses(model.neutral_poses.mean(0))
-    modes = apply(compose(neutral[:, :3, :3], np.zeros(3)), model.shape.modes.reshape(-1, *model.mean_shapes.shape))
-    placed = GaussianModel(
-        apply(neutral, model.mean_shapes).ravel(), modes.reshape(len(modes), -1), model.shape.variances
-    )
+        raise InputError(
+            "This project has no shape model with any modes.",
+            "Train one on two or more wrists.",
+            action=Action.TRAIN_MODEL,
+        )
+    if is_project(Path(path)):
+        raise InputError(f"{path} is a CarpalKnee project, which this would destroy.", "Choose another name.")
     triangles = np.vstack([bone_sphere().triangles + bone * POINTS_PER_BONE for bone in range(len(BONES))])
-    if is_project(path):
-        raise InputError(f"{path} is a CarpalKnee project, which this would destroy. Choose another name.")
-    with replacing(path) as draft:
-        write_statismo(draft, placed, triangles)
+    with replacing(Path(path)) as draft:
+        write_statismo(draft, _in_neutral_pose(model), triangles)
+
+
+# What a study must have for each export. The window enables its menus by these too.
+
+
+def has_joint_measures(study: Study | None) -> bool:
+    match study:
+        case WristStudy():
+            return study.fit is not None
+        case KneeStudy():
+            return study.model is not None
+        case TrackStudy():
+            return study.knee_key is not None
+    return False
+
+
+def has_measures(study: Study | None) -> bool:
+    return has_joint_measures(study) or _is_tracked(study)
+
+
+def has_run_poses(study: Study | None) -> bool:
+    return isinstance(study, XrayStudy) and study.result is not None
+
+
+def has_poses(study: Study | None) -> bool:
+    return has_joint_measures(study) or has_run_poses(study)
+
+
+def joint_of(study: Study) -> Joint | None:
+    if isinstance(study, WristStudy):
+        return "wrist"
+    if isinstance(study, KneeStudy) or (isinstance(study, TrackStudy) and study.knee_key):
+        return "knee"
+    return None
+
+
+def pick_result(project: Project, candidates: Sequence[Study]) -> Study | None:
+    """The chosen study, or else the only one. A knee and its tracking count as one, since the tracking shows both."""
+    if project.study in candidates:
+        return project.study
+    tracked_keys = {study.knee_key for study in candidates if isinstance(study, TrackStudy)}
+    return project.pick([study for study in candidates if study.key not in tracked_keys])
+
+
+def _exported(
+    project: Project, serves: Callable[[Study], bool], joint: Joint | None = None, *, missing: str = "measures"
+) -> Study:
+    """The study to export. A chosen one that has no results is never passed over for another's."""
+    if joint:
+        check_choice("joint", joint, ("knee", "wrist"))
+    candidates = [study for study in project.studies if joint in (None, joint_of(study))]
+    chosen = project.study
+    study = chosen if chosen in candidates else pick_result(project, list(filter(serves, candidates)))
+    if study is None or not serves(study):
+        subject = "This project" if len(project.studies) < 2 or study is None else "The chosen study"
+        of_joint = f" of the {joint}" if joint else ""
+        raise InputError(f"{subject} has no {missing}{of_joint}.", "Build the knee, or fit the run, first.")
+    return study
+
+
+def _is_tracked(study: Study | None) -> bool:
+    return isinstance(study, TrackStudy) and study.track is not None and study.track.tracked
+
+
+def _write_frames(folder: Path, fit: Fit, progress: Progress) -> None:
+    for frame in progress.over("Writing meshes", range(len(fit.poses))):
+        posed = {
+            name: mesh.moved(fit.poses[frame, index])
+            for index, (name, mesh) in enumerate(fit.surfaces.items())
+            if fit.trusted[frame, index]
+        }
+        write_bones(folder / f"{frame:04d}", posed)
+
+
+def _write_scans(folder: Path, knee: Knee) -> None:
+    scan_from_femur = invert(knee.femur_from_scans[0])
+    for scan_name, poses in zip(knee.scan_names, knee.poses, strict=True):
+        placed = scan_from_femur @ np.concatenate([[np.eye(4)], poses])
+        meshes = {name: mesh.moved(pose) for (name, mesh), pose in zip(knee.bones.items(), placed, strict=True)}
+        write_bones(folder / Path(scan_name).name.lstrip("."), meshes)
+
+
+def _knee_motion(project: Project, study: Study) -> tables.Motion:
+    knee, model = modelled_knee(project)
+    if isinstance(study, TrackStudy) and study.track and study.track.fitted.any():
+        fitted = study.track.fitted
+        values, _ = knee_measures(knee, study.track, None)
+        seconds = tables.times_of(study.views[0])[fitted]
+        return tables.knee_motion(model.knee.side, {key: each[fitted] for key, each in values.items()}, seconds)
+    return tables.knee_motion(model.knee.side, curves(model).values)
+
+
+def _in_neutral_pose(model: WristModel) -> GaussianModel:
+    """The shape model with each bone moved from its own frame to its place in the wrist."""
+    neutral = to_poses(model.neutral_poses.mean(axis=0))
+    rotations = compose(neutral[:, :3, :3], np.zeros(3))
+    modes = apply(rotations, model.shape.modes.reshape(-1, *model.mean_shapes.shape))
+    mean = apply(neutral, model.mean_shapes)
+    return GaussianModel(mean.ravel(), modes.reshape(len(modes), -1), model.shape.variances)

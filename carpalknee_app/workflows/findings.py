@@ -1,73 +1,129 @@
-"""From a fitted run to a finding, and its comparison with another."""
+"""A fitted wrist's finding, its healthy reference, and its comparison with another wrist."""
 
 from collections.abc import Collection
 from dataclasses import replace
-from functools import lru_cache
-from pathlib import Path
 
-from carpalknee_app.errors import InputError
-from carpalknee_app.io.project import OtherRun, Project, open_project
-from carpalknee_app.simulation.population import built_in_model
-from carpalknee_app.views.wrist.review import WristReview
-from carpalknee_app.workflows.wrist import wrist_fit_of
+from carpalknee_app.errors import Action, InputError
+from carpalknee_app.io.files import AnyPath
+from carpalknee_app.io.project import Project, open_project
+from carpalknee_app.studies.assessment import finding_for, reference_of
+from carpalknee_app.studies.study import ModelStudy, OutsideWrist, WristStudy
+from carpalknee_app.views.wrist.review import WristReview, review_of
+from carpalknee_app.workflows.anonymity import without_margins
+from carpalknee_app.workflows.wrist import fitted_wrist
 from carpalknee_app.wrist.anatomy.bones import BONES
-from carpalknee_app.wrist.assessment.finding import PairTest, compare_pair, diagnose
-from carpalknee_app.wrist.assessment.reference import FEWEST_HEALTHY, HealthyReference, Pair
+from carpalknee_app.wrist.assessment.finding import PairTest, compare_pair
+from carpalknee_app.wrist.assessment.reference import FEWEST_HEALTHY, Pair
 from carpalknee_app.wrist.fitting.result import WristFit
-from carpalknee_app.wrist.training.model import WristModel
-from carpalknee_app.xray.acquisition.run import Run
 
-
-def mark_healthy(project: Project, names: Collection[str]) -> Project:
-    """Choose the model's subjects that make the healthy reference. With none, the synthetic one is used."""
-    model = project.wrist_model
-    if model is None or model.synthetic:
-        raise InputError("This project has no model of real wrists. Train one first.")
-    if unknown := [name for name in names if name not in model.subject_names]:
-        raise InputError(f"The model has no subject {unknown[0]}. Choose from {', '.join(model.subject_names)}.")
-    if 0 < len(set(names)) < FEWEST_HEALTHY:
-        raise InputError(f"A healthy reference needs at least {FEWEST_HEALTHY} subjects. Mark more, or none.")
-    return replace(project, wrist_model=replace(model, healthy=tuple(dict.fromkeys(names))))
-
-
-def reference_of(model: WristModel | None) -> HealthyReference:
-    return HealthyReference(model if model and model.healthy else built_in_model())
+__all__ = ["compare_with", "mark_healthy", "reassess", "review_wrist"]
 
 
 def review_wrist(project: Project) -> WristReview:
-    """The finding and the measures of the project's run, and of the run that it is compared with."""
-    fit = wrist_fit_of(project)
-    if not fit.fitted.any():
-        raise InputError("No frame of this run is fitted. Refit it first.")
-    assert project.run
-    return _review(fit, project.run, project.wrist_model, project.paper_thresholds, project.other_run)
+    """The wrist's stored finding, as `.finding`, with its `.fit` and any `.other` wrist that it is compared with."""
+    study, _ = fitted_wrist(project)
+    if study.finding is None:
+        raise InputError("No frame of this run is fitted.", "Refit it first.")
+    return review_of(project, study)
 
 
-@lru_cache(maxsize=2)
-def _review(fit: WristFit, run: Run, model: WristModel | None, paper: bool, other: OtherRun | None) -> WristReview:
-    compared = _review(other.fit, other.run, model, paper, None) if other else None
-    return WristReview(fit, run, diagnose(fit, reference_of(model), paper_thresholds=paper), compared)
+def reassess(project: Project, *, paper_thresholds: bool | None = None) -> Project:
+    """Make a new finding from the stored fit, by this version's rules. Only this and fitting ever change a finding.
+
+    `paper_thresholds` turns the paper's thresholds for the Mahalanobis distance on or off.
+    """
+    study, fit = _measured_wrist(project)
+    if paper_thresholds is not None:
+        study = replace(study, paper_thresholds=paper_thresholds)
+    return project.with_study(replace(study, finding=finding_for(study, fit)))
 
 
-def pair_named(first: str, second: str) -> Pair:
-    if first == second or not {first, second} <= set(BONES):
-        raise InputError(f"Name two different bones, from {', '.join(BONES)}.")
-    return BONES.index(first), BONES.index(second)
+def mark_healthy(project: Project, names: Collection[str]) -> Project:
+    """Choose three or more of a trained model's subjects as the healthy reference. With none, synthetic wrists serve."""
+    study = project.find(ModelStudy)
+    if study is None or study.model is None or study.model.synthetic:
+        raise InputError("This project has no model of real wrists.", "Train one first.", action=Action.TRAIN_MODEL)
+    model = study.model
+    healthy = tuple(dict.fromkeys(names))
+    if unknown := [name for name in healthy if name not in model.subject_names]:
+        raise InputError(f"The model has no subject {unknown[0]}.", f"Choose from {', '.join(model.subject_names)}.")
+    if 0 < len(healthy) < FEWEST_HEALTHY:
+        raise InputError(f"A healthy reference needs at least {FEWEST_HEALTHY} subjects.", "Mark more, or none.")
+    return project.with_study(replace(study, model=replace(model, healthy=healthy)))
 
 
 def compare_bones(project: Project, first: str, second: str) -> PairTest:
     """The paper's test, of any two bones."""
-    review, pair = review_wrist(project), pair_named(first, second)
-    return compare_pair(review.fit, review.finding.reference, pair, paper_thresholds=project.paper_thresholds)
+    study, fit = _measured_wrist(project)
+    pair = pair_named(first, second)
+    return compare_pair(fit, reference_of(study), pair, paper_thresholds=study.paper_thresholds)
 
 
-def compare_with(project: Project, path: Path | None) -> Project:
-    """Take the fitted run of another project, such as the other wrist's, to show beside this one. None drops it."""
-    if path is None:
-        return replace(project, other_run=None)
-    other = review_wrist(open_project(path))
-    if other.fit.view.direction != wrist_fit_of(project).view.direction:
+def pair_named(first: str, second: str) -> Pair:
+    if first == second or not {first, second} <= set(BONES):
+        raise InputError(f"{first} and {second} are not two bones.", f"Name two different bones, from {', '.join(BONES)}.")
+    return BONES.index(first), BONES.index(second)
+
+
+def compare_with(project: Project, other: int | AnyPath | None, *, other_patient: bool = False) -> Project:
+    """Show another fitted wrist beside this one, in the plots and the report. None ends the comparison.
+
+    `other` is the number of one of this project's studies, or the path of another project. A wrist that is known to be
+    another patient's is refused, unless `other_patient` is set. Any that may be another's is labelled on every page.
+    """
+    study, fit = fitted_wrist(project)
+    study = replace(study, compared_key=None, outside_wrist=None)
+    if isinstance(other, int):
+        study = replace(study, compared_key=_own_study(project, study, other).key)
+    elif other is not None:
+        study = replace(study, outside_wrist=_outside_wrist(project, fit, other, other_patient))
+    return project.with_study(study)
+
+
+def comparable_studies(project: Project, study: WristStudy) -> list[WristStudy]:
+    """The project's other wrists that are fitted, and seen from the same direction."""
+    return [
+        other
+        for other in project.all_of(WristStudy)
+        if other.key != study.key and other.finding and other.fit and study.fit
+        if other.fit.direction == study.fit.direction
+    ]
+
+
+def _own_study(project: Project, study: WristStudy, number: int) -> WristStudy:
+    other = project.choose(number).study
+    if not isinstance(other, WristStudy) or other not in comparable_studies(project, study):
         raise InputError(
-            f"{path} is seen from the {other.fit.view.direction}. Choose a run that is seen as this one is."
+            f"Study {number} cannot be compared with this one.",
+            "Choose another fitted wrist that is seen as this one is.",
         )
-    return replace(project, other_run=OtherRun(other.run, other.fit))
+    return other
+
+
+def _outside_wrist(project: Project, fit: WristFit, path: AnyPath, other_patient: bool) -> OutsideWrist:
+    other_project = open_project(path)
+    relation = project.patient.relation_to_patient(other_project.patient)
+    if relation == "another patient" and not other_patient:
+        raise InputError(
+            f"{path} is another patient's project.",
+            "Choose one of this patient's, or compare with it all the same, and every page will say so.",
+            action=Action.COMPARE_OTHER_PATIENT,
+        )
+    fitted = [study for study in other_project.all_of(WristStudy) if study.finding]
+    if len(fitted) != 1:
+        raise InputError(f"{path} holds {len(fitted)} fitted wrists.", "Choose a project that holds one.")
+    other = review_wrist(other_project.choose_study(fitted[0]))
+    if other.fit.direction != fit.direction:
+        raise InputError(
+            f"{path} is seen from the {other.fit.direction}.", "Choose a run that is seen as this one is."
+        )
+    if not other.fit.fitted.any():
+        raise InputError(f"No frame of {path} is fitted.", "Refit it first.")
+    return OutsideWrist(without_margins(other.run, other.fit, other.run), other.fit, other.finding, relation)
+
+
+def _measured_wrist(project: Project) -> tuple[WristStudy, WristFit]:
+    study, fit = fitted_wrist(project)
+    if not fit.fitted.any():
+        raise InputError("No frame of this run is fitted.", "Refit it first.")
+    return study, fit

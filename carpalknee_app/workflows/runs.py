@@ -1,4 +1,4 @@
-"""Runs: reading them, and their calibration."""
+"""X-ray runs and films: reading them into a study, and their calibration."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -6,90 +6,169 @@ from pathlib import Path
 
 import numpy as np
 
-from carpalknee_app.errors import InputError
+from carpalknee_app.errors import Action, InputError
+from carpalknee_app.io.files import AnyPath
 from carpalknee_app.io.interchange.cameras import with_camera_file
-from carpalknee_app.io.project import Project
-from carpalknee_app.io.runs.reader import read_run
+from carpalknee_app.io.runs.reader import read_run_and_origin
+from carpalknee_app.studies.patient import Origin
+from carpalknee_app.studies.project import Project
+from carpalknee_app.studies.study import ModelStudy, TrackStudy, WristStudy, XrayStudy
+from carpalknee_app.workflows import patients
+from carpalknee_app.workflows.anonymity import anonymous_model
+from carpalknee_app.wrist.training.model import WristModel
 from carpalknee_app.xray.acquisition.calibration import with_distances, with_ruler
 from carpalknee_app.xray.acquisition.run import Run
 
-SMALLEST_SIDE = 64  # pixels
-LEAST_ANGLE = np.radians(15)  # between two cameras
+__all__ = ["Calibration", "load_run", "load_second_run"]
+
+FEWEST_PIXELS = 64  # along a side
+LEAST_ANGLE = np.radians(15)  # between two cameras, for the second to add any depth
 TYPED = "what was typed"
-NO_GEOMETRY = (
-    "does not give both its pixel size and its distance from source to detector, so nothing can be measured in it. "
-    "Give a camera file (--camera), both numbers (--pixel and --distance), or a known length (--ruler)."
-)
+NO_ORIGIN = Origin()
 
 
 @dataclass(frozen=True)
 class Calibration:
-    """By hand, in mm. What is None stays as the file has it."""
+    """A run's geometry, given by hand in mm. What is None stays as the file has it.
 
-    pixel: float | None = None  # at the detector
-    detector: float | None = None  # from the source
-    depth: float | None = None  # from the source to the bones
-    ruler: Sequence[float] | None = None  # two columns and rows, and the length between them
+    `pixel` is a pixel's size at the detector. `detector` and `depth` are the distances from the source to the detector
+    and to the bones. `ruler` is a known length beside the bones: column, row, column, row and mm.
+    """
+
+    pixel: float | None = None
+    detector: float | None = None
+    depth: float | None = None
+    ruler: Sequence[float] | None = None
 
 
 def load_run(
     project: Project,
-    path: Path,
-    camera_file: Path | None = None,
+    path: AnyPath,
+    camera_file: AnyPath | None = None,
     *,
     series: int | None = None,
     calibration: Calibration | None = None,
+    identify: bool = False,
 ) -> Project:
-    """With a `calibration`, even an empty one, the run must end up with its geometry."""
-    project = with_run(project, read_run(path, camera_file, series))
-    if calibration and not run_of(project := calibrate(project, calibration), calibrated=False).calibrated:
-        raise InputError(f"{path} {NO_GEOMETRY}")
-    return project
+    """Add a run or a film as a new study, from DICOM, images or a video. Another patient's is refused.
+
+    `camera_file` is a MayaCam 2 or JointTrack file. `series` chooses, from 1, in a DICOM folder that holds several.
+    With a `calibration`, even an empty one, a run that still lacks its geometry is refused. `identify` keeps the
+    patient's name, ID and birth date, and the study's date, from a DICOM file.
+    """
+    path = Path(path)
+    run, origin = read_run_and_origin(path, Path(camera_file) if camera_file else None, series)
+    if calibration:
+        run = _calibrated(run, calibration)
+        _check_geometry(run, path)
+    try:
+        added = add_run(project, run, origin, identify=identify)
+    except InputError as error:
+        raise error.about(path) from None
+    patients.note_if_unchecked(project, origin)
+    return added
 
 
-def with_run(project: Project, run: Run) -> Project:
-    """What went with an earlier run is dropped with it, as it may be another patient's."""
-    own_bones = None if project.run else project.own_bones
-    return replace(project, run=run, second_run=None, own_bones=own_bones, wrist_fit=None, track=None, other_run=None)
+def add_run(project: Project, run: Run, origin: Origin = NO_ORIGIN, *, identify: bool = False) -> Project:
+    """It fills the chosen study if that is waiting for its run, and otherwise starts a new one."""
+    model = _latest_model(project)
+    project = patients.admit(project, origin, identify=identify)
+    study = project.study
+    if not isinstance(study, XrayStudy) or study.views:
+        study = WristStudy(model=model)
+    # A date of examination helps to identify a patient, so it is kept only with the identity.
+    taken_on = origin.taken_on if identify else None
+    return project.with_study(replace(study, views=(run,), taken_on=taken_on))
 
 
-def load_second_run(project: Project, path: Path, camera_file: Path) -> Project:
-    """A second view, taken at the same moments. Both need MayaCam 2 files from one calibration."""
-    first, second = run_of(project), read_run(path, camera_file)
+def load_second_run(project: Project, path: AnyPath, camera_file: AnyPath) -> Project:
+    """Add a second view of the same moments to the run. Both need MayaCam 2 files, from one calibration."""
+    study = xray_study(project)
+    first = run_of(study)
+    second, origin = read_run_and_origin(Path(path), Path(camera_file))
     if first.camera_from_world is None or second.camera_from(first)[2, 2] > np.cos(LEAST_ANGLE):
         raise InputError(
             "Two views need a MayaCam 2 file each, from one calibration of cameras that look different ways."
         )
     if len(first.frames) != len(second.frames):
         raise InputError(
-            f"{path} has {len(second.frames)} frames, but the first view has {len(first.frames)}. Give both whole."
+            f"{path} has {len(second.frames)} frames, but the first view has {len(first.frames)}.", "Give both whole."
         )
-    return replace(_unfitted(project), second_run=second)
+    if project.patient.relation_to(origin.identity) == "another patient":
+        raise InputError(f"{path} is of another patient than the first view.", "Choose this run's own second view.")
+    return _with_views(patients.admit(project, origin), study, (first, second))
 
 
 def calibrate(project: Project, calibration: Calibration) -> Project:
-    run = run_of(project, calibrated=False)
-    run = with_distances(run, TYPED, pixel=calibration.pixel, detector=calibration.detector, depth=calibration.depth)
-    if calibration.ruler:
-        run = with_ruler(run, calibration.ruler[:4], calibration.ruler[4])
-    return replace(_unfitted(project), run=run)
+    study = xray_study(project)
+    return _with_views(project, study, (_calibrated(study.views[0], calibration), *study.views[1:]))
 
 
-def load_camera(project: Project, path: Path) -> Project:
-    return replace(_unfitted(project), run=with_camera_file(run_of(project, calibrated=False), path), second_run=None)
+def load_camera(project: Project, path: AnyPath) -> Project:
+    """A second view was calibrated with the old camera, so it is dropped."""
+    study = xray_study(project)
+    return _with_views(project, study, (with_camera_file(study.views[0], Path(path)),))
 
 
-def run_of(project: Project, *, calibrated: bool = True) -> Run:
-    if project.run is None:
-        raise InputError("There is no run to fit. Load one first.")
-    if calibrated and not project.run.calibrated:
-        raise InputError(f"The run {NO_GEOMETRY}")
-    if calibrated and min(project.run.frames.shape[1:]) < SMALLEST_SIDE:
-        raise InputError(f"The run has under {SMALLEST_SIDE} pixels a side. Export it again at full size.")
-    return project.run
+def xray_study(project: Project) -> XrayStudy:
+    study = project.find(XrayStudy)
+    if study is None or not study.views:
+        raise InputError("There is no run to fit.", "Load one first.")
+    return study
 
 
-def _unfitted(project: Project) -> Project:
-    """A track's poses are still good starts."""
-    track = project.track and project.track.as_start()
-    return replace(project, wrist_fit=None, track=track)
+def run_of(study: XrayStudy) -> Run:
+    """Its first view, if that is fit to measure in."""
+    run = study.views[0]
+    _check_geometry(run, "The run")
+    if min(run.frames.shape[1:]) < FEWEST_PIXELS:
+        raise InputError(f"The run has under {FEWEST_PIXELS} pixels a side.", "Export it again at full size.")
+    return run
+
+
+def study_for[Kind: (WristStudy, TrackStudy)](project: Project, kind: type[Kind]) -> Kind:
+    """The chosen run's study, as the kind that the next step needs.
+
+    A study of the other kind turns into this one, unless it holds some work. Then its run starts a new study.
+    """
+    study = xray_study(project)
+    if isinstance(study, kind):
+        return study
+    fresh = kind(views=study.views, taken_on=study.taken_on)
+    if study.result or (isinstance(study, WristStudy) and study.own_bones):
+        return fresh
+    return replace(fresh, key=study.key, added_on=study.added_on, notes=study.notes, conclusion=study.conclusion)
+
+
+def unfitted(study: WristStudy) -> WristStudy:
+    """A step that changes a fit's inputs drops the fit, so that a study never shows numbers from other inputs."""
+    return replace(study, fit=None, finding=None)
+
+
+def _with_views(project: Project, study: XrayStudy, views: tuple[Run, ...]) -> Project:
+    if isinstance(study, WristStudy):
+        study = unfitted(study)
+    elif isinstance(study, TrackStudy) and study.track:
+        study = replace(study, track=study.track.as_start())  # Its poses are still good starts.
+    return project.with_study(replace(study, views=views))
+
+
+def _calibrated(run: Run, given: Calibration) -> Run:
+    run = with_distances(run, TYPED, pixel=given.pixel, detector=given.detector, depth=given.depth)
+    return with_ruler(run, given.ruler[:4], given.ruler[4]) if given.ruler else run
+
+
+def _check_geometry(run: Run, subject: object) -> None:
+    if not run.calibrated:
+        raise InputError(
+            f"{subject} does not give both its pixel size and its distance from source to detector, "
+            "so nothing can be measured in it.",
+            "Give a camera file, both numbers, or a known length.",
+            action=Action.CALIBRATE,
+        )
+
+
+def _latest_model(project: Project) -> WristModel | None:
+    """A new study is fitted with the model that was last used or trained, so that the two can be compared."""
+    models = [study.model for study in project.studies if isinstance(study, WristStudy | ModelStudy) and study.model]
+    return anonymous_model(models[-1]) if models else None

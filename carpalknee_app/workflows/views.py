@@ -1,7 +1,6 @@
-"""Any view of a project as meshes, a picture or an animation. None of it needs a screen."""
+"""Any view of a study as meshes, a picture or an animation. None of it needs a screen."""
 
-from collections.abc import Callable, Sequence
-from functools import partial
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -9,63 +8,25 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
 from carpalknee_app.arrays import Array
-from carpalknee_app.errors import InputError
-from carpalknee_app.geometry.resampling import sketch
-from carpalknee_app.io.files import replacing, with_ending
+from carpalknee_app.errors import Action, InputError
+from carpalknee_app.io.files import AnyPath, replacing, with_ending
 from carpalknee_app.io.meshes.folders import write_bones
 from carpalknee_app.io.pictures import PICTURE_ENDINGS, write_animation
-from carpalknee_app.io.project import Project
-from carpalknee_app.knee.planning.graft import GraftPlan
 from carpalknee_app.progress import SILENT, Progress
+from carpalknee_app.studies.project import Project
+from carpalknee_app.studies.study import KneeStudy, ModelStudy, Study, TrackStudy, XrayStudy
 from carpalknee_app.views.catalogue import scenes_of
 from carpalknee_app.views.drawing import draw_frame, draw_scene
-from carpalknee_app.views.knee.plots import knee_pages
-from carpalknee_app.views.plot_style import Pages
-from carpalknee_app.views.scene import Scene, Slider, frame_slider
-from carpalknee_app.views.tracking.measures import knee_measures
-from carpalknee_app.views.tracking.scenes import track_pages
-from carpalknee_app.views.wrist.model_plots import model_pages
-from carpalknee_app.views.wrist.plots import fit_pages
-from carpalknee_app.workflows.findings import review_wrist
+from carpalknee_app.views.plot_catalogue import plots_of
+from carpalknee_app.views.scene import Slider, frame_slider
+from carpalknee_app.workflows.export import pick_result
 from carpalknee_app.workflows.planning import plan_of
 
 RUN = "Fluoroscopy"
-
-
-def prepared(project: Project) -> Project:
-    """The project, with what is slow to work out of it already cached, so that showing it is quick."""
-    if project.wrist_fit and project.wrist_fit.fitted.any():
-        review_wrist(project)
-    if project.track and project.track.of_knee and project.track.fitted.any():
-        knee_measures(project, plan_of(project, None))
-    for meshes in (
-        project.fit and project.fit.surfaces,
-        project.knee and project.knee.own_bones,
-        project.segmentation and project.segmentation.surfaces,
-        project.loose_meshes,
-    ):
-        _normals = [mesh.point_normals for mesh in (meshes or {}).values()]
-    for mesh in project.track.bones.values() if project.track else ():
-        sketch(mesh)
-    if project.knee:
-        _ = (
-            project.knee.solids,
-            project.knee.cut_ends,
-            project.knee.roof_surface,
-            project.knee.femoral_grid,
-            project.knee.tibial_grid,
-        )
-    if project.knee_model:
-        _modes = project.knee_model.enlarged, project.knee_model.enlargement.counts
-    return project
-
-
-def pages_of(project: Project, plan: GraftPlan | None) -> Pages:
-    """Every page of plots that a project has."""
-    pages = fit_pages(review_wrist(project)) if project.wrist_fit and project.wrist_fit.fitted.any() else {}
-    pages |= track_pages(project, plan) if project.track else {}
-    pages |= knee_pages(project.knee_model, project.footprints, plan) if project.knee_model else {}
-    return pages | (model_pages(project.wrist_model) if project.wrist_model else {})
+FIGURE_INCHES = (7, 6)
+PICTURE_DPI = 200
+ANIMATION_DPI = 100
+ROOM_TO_MOVE = 0.15  # of a 3D view's width, on each side of an animation
 
 
 class View:
@@ -74,59 +35,108 @@ class View:
     def __init__(
         self, project: Project, title: str = "", values: Sequence[float] = (), plan: str | None = None
     ) -> None:
-        chosen, fit = plan_of(project, plan), project.fit
-        scenes, pages = scenes_of(project, chosen), pages_of(project, chosen)
-        titles = [*[RUN] * bool(fit), *scenes, *pages]
-        found = [each for each in titles if title.casefold() in each.casefold()]
-        if not found:
-            raise InputError(f"This project has no view named {title}. Choose from: {'; '.join(titles) or 'none'}.")
-        self.title = title if title in found else found[0]
-        self.scene: Scene | None = scenes[self.title]() if self.title in scenes else None
-        self._draw: Callable[[Figure, Array], object]
-        if self.scene:
-            sliders, self._draw = self.scene.sliders, partial(_on_axes, partial(draw_scene, scene=self.scene))
-        elif self.title in pages:
-            sliders, self._draw = [], lambda figure, _: pages[self.title](figure)
-        else:
-            assert fit and project.run
-            frame = partial(draw_frame, fit=fit, run=project.run)
-            sliders = [frame_slider(len(fit.poses))]
-            self._draw = lambda figure, values: frame(figure.subplots(), frame=int(values[0]))
-        self.sliders, self.values = sliders, _checked(sliders, values)
+        self._study = _study_with_view(project, title)
+        chosen_plan = plan_of(knee_shown(project, self._study), plan)
+        scenes = scenes_of(project, self._study, chosen_plan)
+        plots = plots_of(project, self._study, chosen_plan)
+        matching = _matching(_titles(project, self._study), title)
+        self.title = title if title in matching else matching[0]
+        self.scene = scenes[self.title]() if self.title in scenes else None
+        self._plot = plots.get(self.title)
+        self.sliders = self._sliders()
+        self.values = _checked(self.sliders, values)
 
-    def export_meshes(self, folder: Path) -> None:
+    def export_meshes(self, folder: AnyPath) -> None:
         if self.scene is None:
-            raise InputError(f"{self.title} is no 3D view, so it has no meshes. Choose another with --view.")
-        write_bones(folder, self.scene.posed(self.scene.posture(self.values)))
+            raise InputError(
+                f"{self.title} is no 3D view, so it has no meshes.", "Choose another view.", action=Action.CHOOSE_VIEW
+            )
+        write_bones(Path(folder), self.scene.posed(self.scene.posture(self.values)))
 
-    def export_picture(self, path: Path) -> None:
-        with replacing(with_ending(path, *PICTURE_ENDINGS)) as draft:
-            self._figure(self.values, 200).savefig(draft)
+    def export_picture(self, path: AnyPath) -> None:
+        with replacing(with_ending(Path(path), *PICTURE_ENDINGS)) as draft:
+            self._figure(self.values, PICTURE_DPI).savefig(draft)
 
-    def export_animation(self, path: Path, progress: Progress = SILENT) -> None:
+    def export_animation(self, path: AnyPath, progress: Progress = SILENT) -> None:
         """Sweeps the last slider that was given a value, or else the first."""
         if not self.sliders:
-            raise InputError(f"Nothing moves in {self.title}. Choose another view with --view.")
-        swept = int(np.flatnonzero(np.r_[1, self.values[1:]])[-1])
-        limits = self._figure(self.values, 100).axes[0].axis()
-        margin, frames = 0.15 * bool(self.scene) * (limits[1] - limits[0]) * np.array([-1, 1, -1, 1]), []
+            raise InputError(f"Nothing moves in {self.title}.", "Choose another view.", action=Action.CHOOSE_VIEW)
+        swept = int(max(np.flatnonzero(self.values), default=0))
+        limits = self._animation_limits()
+        frames = []
         for value in progress.over("Drawing", self.sliders[swept].sweep()):
-            figure = self._figure(np.where(np.arange(len(self.values)) == swept, value, self.values), 100)
-            figure.axes[0].axis(tuple(limits + margin))
-            frames.append(np.frombuffer((shot := FigureCanvasAgg(figure).print_to_buffer())[0], np.uint8))
-        write_animation(path, [frame.reshape(*shot[1][::-1], 4) for frame in frames])
+            values = self.values.copy()
+            values[swept] = value
+            figure = self._figure(values, ANIMATION_DPI)
+            figure.axes[0].axis(limits)
+            frames.append(_pixels(figure))
+        write_animation(Path(path), frames)
+
+    def _sliders(self) -> list[Slider]:
+        if self.scene:
+            return self.scene.sliders
+        if self._plot is None and isinstance(self._study, XrayStudy):
+            return [frame_slider(len(self._study.views[0].frames))]
+        return []
+
+    def _animation_limits(self) -> tuple[float, float, float, float]:
+        left, right, bottom, top = self._figure(self.values, ANIMATION_DPI).axes[0].axis()
+        margin = ROOM_TO_MOVE * (right - left) if self.scene else 0.0
+        return left - margin, right + margin, bottom - margin, top + margin
 
     def _figure(self, values: Array, dpi: int) -> Figure:
-        figure = Figure((7, 6), dpi=dpi, layout="constrained")
-        self._draw(figure, values)
+        figure = Figure(FIGURE_INCHES, dpi=dpi, layout="constrained")
+        study = self._study
+        if self.scene:
+            draw_scene(figure.subplots(), self.scene, values)
+        elif self._plot:
+            self._plot(figure)
+        elif isinstance(study, XrayStudy) and study.result:
+            draw_frame(figure.subplots(), study.result, study.views[0], int(values[0]))
         return figure
 
 
-def _on_axes(draw: Callable[..., object], figure: Figure, values: Array) -> None:
-    draw(figure.subplots(), values=values)
+def knee_shown(project: Project, study: Study | None) -> KneeStudy | None:
+    """The knee whose plans a study's views show: its own, or the one that it tracks."""
+    if isinstance(study, TrackStudy):
+        return project.tracked_knee(study)
+    return study if isinstance(study, KneeStudy) else None
+
+
+def _study_with_view(project: Project, title: str) -> Study:
+    """The chosen study; or, for a view that only another kind of study has, that one."""
+    chosen = project.study
+    others = [study for study in project.studies if not chosen or (title and type(study) is not type(chosen))]
+    searched = [chosen, *others] if chosen else others
+    titles = {study: _titles(project, study) for study in searched}
+    having = [study for study in searched if _matching(titles[study], title)]
+    # A fitted wrist shows its model too.
+    of_patient = [study for study in having if study is chosen or not isinstance(study, ModelStudy)]
+    if study := pick_result(project, of_patient or having):
+        return study
+    listed = "; ".join(dict.fromkeys(each for own in titles.values() for each in own))
+    raise InputError(
+        f"This project has no view named {title}.", f"Choose from: {listed or 'none'}.", action=Action.CHOOSE_VIEW
+    )
+
+
+def _titles(project: Project, study: Study) -> list[str]:
+    plan = plan_of(knee_shown(project, study), None)
+    titles = [*scenes_of(project, study, plan), *plots_of(project, study, plan)]
+    return [RUN, *titles] if isinstance(study, XrayStudy) and study.result else titles
+
+
+def _matching(titles: list[str], part: str) -> list[str]:
+    return [title for title in titles if part.casefold() in title.casefold()]
+
+
+def _pixels(figure: Figure) -> Array:
+    buffer, (width, height) = FigureCanvasAgg(figure).print_to_buffer()
+    return np.frombuffer(buffer, np.uint8).reshape(height, width, 4)
 
 
 def _checked(sliders: list[Slider], values: Sequence[float]) -> Array:
+    """A value for every slider. Those that were given none rest at 0, or at the nearer end of their range."""
     if len(values) > len(sliders):
         raise InputError(f"This view has {len(sliders)} sliders, but {len(values)} values were given.")
     for slider, value in zip(sliders, values, strict=False):
@@ -134,4 +144,5 @@ def _checked(sliders: list[Slider], values: Sequence[float]) -> Array:
             raise InputError(
                 f"{slider.name} runs from {slider.low:g} to {slider.high:g}, and {value:g} is outside that."
             )
-    return np.array([*values, *(np.clip(0, slider.low, slider.high) for slider in sliders[len(values) :])], float)
+    resting = [np.clip(0, slider.low, slider.high) for slider in sliders[len(values) :]]
+    return np.array([*values, *resting], float)
