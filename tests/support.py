@@ -1,6 +1,7 @@
 """Shapes with known answers, and checks that several tests share."""
 
 import copy
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -23,6 +24,7 @@ from carpalknee_app.simulation.population import PAPER_POSES
 from carpalknee_app.volume.volume import Volume
 from carpalknee_app.wrist.anatomy.bones import LUNATE, SCAPHOID, Wrist, bone_mesh
 from carpalknee_app.wrist.anatomy.measures import joint_gaps
+from carpalknee_app.wrist.fitting.result import measure_frames
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="the reference data are not beside the checkout")
@@ -131,6 +133,12 @@ def save_frames(tags, frames, folder, **changes):
         one.update({"SeriesInstanceUID": series, "InstanceNumber": index + 1, "ContentTime": f"1010{index / 15:09.6f}"})
         one.update({key: value(index) if callable(value) else value for key, value in changes.items()})
         one.save_as(folder / f"IM{name}")
+
+
+def remeasured(fit, **changes):
+    """A wrist fit with some fields changed, and the measures of its new bones and poses."""
+    fit = replace(fit, **changes)
+    return replace(fit, measured=measure_frames(fit.bones, fit.poses, fit.fitted, fit.side))
 
 
 def true_gaps(wrist, poses):

@@ -63,7 +63,8 @@ def wrist_pages(project: Project, review: WristReview) -> list[Page]:
     click = "by itself" if fit.radius_at is None else "from a click at {:.0f},{:.0f}".format(*fit.radius_at)
     settings = (
         f"The wrist was found {click}. Frames pinned by hand: {fit.pinned.sum()}. Lengths are known to "
-        f"{fit.scale_doubt:.0%} of themselves. Healthy ranges are two standard deviations of {finding.reference.title}."
+        f"{fit.scale_uncertainty:.0%} of themselves. "
+        f"Healthy ranges are two standard deviations of {finding.reference_title}."
     )
     geometry = " ".join(f"{key}: {value}, from {source}." for key, value, source in geometry_rows(review.run) if value)
     inputs = [

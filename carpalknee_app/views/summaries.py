@@ -56,7 +56,7 @@ def geometry_rows(run: Run) -> list[tuple[str, str, str]]:
     values = [
         f"{pixel:.3f} mm at the {'detector' if run.detector else 'bones'}",
         f"{run.detector or 0:.0f} mm",
-        f"{run.depth:.0f} ± {run.depth_doubt:.0f} mm",
+        f"{run.depth:.0f} ± {run.depth_uncertainty:.0f} mm",
     ]
     return [
         (key, value, run.sources[key]) if key in run.sources else (key, "", "not given")

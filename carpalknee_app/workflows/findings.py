@@ -58,7 +58,7 @@ def pair_named(first: str, second: str) -> Pair:
 def compare_bones(project: Project, first: str, second: str) -> PairTest:
     """The paper's test, of any two bones."""
     review, pair = review_wrist(project), pair_named(first, second)
-    return compare_pair(review.fit, review.finding.reference, pair, paper_thresholds=project.paper_thresholds)
+    return compare_pair(review.fit, reference_of(project.wrist_model), pair, paper_thresholds=project.paper_thresholds)
 
 
 def compare_with(project: Project, path: Path | None) -> Project:
@@ -66,8 +66,6 @@ def compare_with(project: Project, path: Path | None) -> Project:
     if path is None:
         return replace(project, other_run=None)
     other = review_wrist(open_project(path))
-    if other.fit.view.direction != wrist_fit_of(project).view.direction:
-        raise InputError(
-            f"{path} is seen from the {other.fit.view.direction}. Choose a run that is seen as this one is."
-        )
+    if other.fit.direction != wrist_fit_of(project).direction:
+        raise InputError(f"{path} is seen from the {other.fit.direction}. Choose a run that is seen as this one is.")
     return replace(project, other_run=OtherRun(other.run, other.fit))

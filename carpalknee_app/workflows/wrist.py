@@ -19,6 +19,7 @@ from carpalknee_app.workflows.runs import run_of
 from carpalknee_app.wrist.anatomy.bones import Subject
 from carpalknee_app.wrist.fitting.pipeline import Case, fit_run, refit
 from carpalknee_app.wrist.fitting.result import Method, WristFit
+from carpalknee_app.wrist.paper.pipeline import fit_run_by_paper
 from carpalknee_app.wrist.training.model import train_model
 
 # Each step drops the results that it outdates, so that a project never shows numbers from other inputs.
@@ -91,7 +92,8 @@ def fit_wrist(
     """
     progress.report("Preparing the model")
     case = _case(project, side)
-    fit = fit_run(case, radius_at=None if radius_at is None else np.array(radius_at), method=method, progress=progress)
+    fit_by = fit_run_by_paper if method == "paper" else fit_run
+    fit = fit_by(case, radius_at=None if radius_at is None else np.array(radius_at), progress=progress)
     return replace(project, wrist_model=case.model, wrist_fit=fit, track=None)
 
 

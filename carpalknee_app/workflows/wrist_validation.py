@@ -22,6 +22,7 @@ from carpalknee_app.wrist.anatomy.kinematics import to_vectors
 from carpalknee_app.wrist.fitting.pipeline import Case, fit_run
 from carpalknee_app.wrist.fitting.result import Method
 from carpalknee_app.wrist.fitting.search import FROM_BACK, FROM_THUMB
+from carpalknee_app.wrist.paper.pipeline import fit_run_by_paper
 from carpalknee_app.wrist.paper.validation import FitErrors, fit_errors, matched_errors
 from carpalknee_app.wrist.training.model import POSE_WEIGHTS, TrainingWrist, model_of, refined
 from carpalknee_app.wrist.training.registration import register_subject
@@ -92,13 +93,12 @@ def leave_one_out(
         for title, (method, modes, local_scale) in ways.items():
             case = Case(simulated.run, model.truncate(modes, None), template, "right")
             try:
-                fit = fit_run(
-                    case,
-                    radius_at=simulated.radius_at,
-                    method=method,
-                    local_scale=local_scale,
-                    progress=progress.quietly(),
-                )
+                if method == "paper":
+                    fit = fit_run_by_paper(
+                        case, radius_at=simulated.radius_at, local_scale=local_scale, progress=progress.quietly()
+                    )
+                else:
+                    fit = fit_run(case, radius_at=simulated.radius_at, progress=progress.quietly())
             except InputError:
                 fit = None
             results.setdefault(title, []).append(fit_errors(fit, shapes, simulated.poses) if fit else None)

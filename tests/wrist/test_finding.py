@@ -12,11 +12,12 @@ from carpalknee_app.stats.roc import held_out_thresholds, roc
 from carpalknee_app.workflows import findings
 from carpalknee_app.workflows.detection import wrist_with_gap
 from carpalknee_app.wrist.anatomy.bones import LUNATE, SCAPHOID, TRIQUETRUM, Wrist
+from carpalknee_app.wrist.anatomy.measures import MEASURES
 from carpalknee_app.wrist.assessment import reference
 from carpalknee_app.wrist.assessment.finding import PairTest
-from carpalknee_app.wrist.fitting.estimate import View
 from carpalknee_app.wrist.fitting.search import FROM_THUMB
 from carpalknee_app.wrist.paper.detection import detectors
+from tests.support import remeasured
 
 
 @pytest.fixture(scope="module")
@@ -27,7 +28,7 @@ def perfect(wrist_project):
         person = wrist_with_gap(40, gap, dynamic=gap > 2)
         bones = Wrist(person.neutral.shapes, np.array([np.eye(4)] * 10)).meshes
         fit = replace(wrist_project.wrist_fit, bones=bones, poses=person.limb.cycle(np.linspace(0, 1, 13)))
-        return replace(wrist_project, wrist_fit=replace(fit, **changes))
+        return replace(wrist_project, wrist_fit=remeasured(fit, **changes))
 
     return make
 
@@ -39,7 +40,7 @@ def verdict(project):
 
 def test_a_fitted_healthy_wrist_is_normal(wrist_project):
     finding = findings.review_wrist(wrist_project).finding
-    assert (finding.verdict, finding.wide_frames, finding.reference.title) == ("normal", (), "16 synthetic wrists")
+    assert (finding.verdict, finding.wide_frames, finding.reference_title) == ("normal", (), "16 synthetic wrists")
 
 
 def test_a_dynamic_injury_is_found_where_it_is_widest(perfect):
@@ -54,10 +55,10 @@ def test_a_dynamic_injury_is_found_where_it_is_widest(perfect):
     ("changes", "reason"),
     [
         ({"fitted": np.arange(13) % 3 > 0}, "Only 8 of 13"),
-        ({"scale_doubt": 0.07}, "scale is known only to 7%"),
-        ({"view": View(FROM_THUMB, 1)}, "from the side"),
-        ({"deviations": np.full((13, 10), np.nan)}, "no interval"),
-        ({"deviations": np.ones((13, 10))}, "reaches 3 mm"),
+        ({"scale_uncertainty": 0.07}, "scale is known only to 7%"),
+        ({"facing": FROM_THUMB}, "from the side"),
+        ({"deviations": dict.fromkeys(MEASURES, np.full(13, np.nan))}, "no interval"),
+        ({"deviations": dict.fromkeys(MEASURES, np.ones(13))}, "reaches 3 mm"),
     ],
 )
 def test_a_doubt_is_never_called_normal(perfect, changes, reason):
@@ -82,15 +83,17 @@ def test_a_still_wrist_and_a_borderline_gap_are_undetermined(perfect):
         "undetermined",
         "The widest gap lies between a healthy 2 mm and a dissociated 3 mm.",
     )
-    assert verdict(perfect(3.5, deviations=np.ones((13, 10))))[1] == "The widest gap's interval reaches down to 2 mm."
+    assert (
+        verdict(perfect(3.5, deviations=dict.fromkeys(MEASURES, np.ones(13))))[1]
+        == "The widest gap's interval reaches down to 2 mm."
+    )
 
 
 def test_only_a_real_reference_can_withhold_normal(perfect):
     project = perfect(1.5)
     poses = project.wrist_fit.poses.copy()
     poses[:, SCAPHOID, :3, 3] += [0, 7, 0]
-    shifted = replace(project.wrist_fit, poses=poses)
-    shifted.__dict__["measures"] = project.wrist_fit.measures  # The same gaps, in a joint that lies oddly.
+    shifted = replace(project.wrist_fit, poses=poses)  # The same gaps, in a joint that lies oddly.
     project = replace(project, wrist_fit=shifted)
     assert findings.review_wrist(project).finding.test.abnormal
     assert verdict(project)[0] == "normal"

@@ -12,7 +12,7 @@ from carpalknee_app.wrist.anatomy.bones import SCAPHOID, Wrist
 from carpalknee_app.wrist.paper.enhancement import enhanced
 from carpalknee_app.wrist.paper.line_search import sweep
 from carpalknee_app.wrist.paper.validation import fit_errors
-from tests.support import in_plane_error
+from tests.support import in_plane_error, remeasured
 
 
 @pytest.mark.parametrize(
@@ -45,14 +45,14 @@ def test_the_papers_method_follows_a_run_to_about_its_own_accuracy(wrist_case):
 def test_table_ones_errors_by_hand(wrist_case, wrist_project):
     shapes, poses = wrist_case.wrist.neutral.shapes, wrist_case.poses
     exact = replace(wrist_project.wrist_fit, bones=Wrist(shapes, np.array([np.eye(4)] * 10)).meshes)
-    errors = fit_errors(replace(exact, poses=shift(np.array([3.0, -4, 12])) @ poses), shapes, poses)
+    errors = fit_errors(remeasured(exact, poses=shift(np.array([3.0, -4, 12])) @ poses), shapes, poses)
     assert errors.vertices == pytest.approx(np.tile([13, 3, 12, 4], (8, 1)))
     assert np.array(list(errors.measures.values())) == pytest.approx(0, abs=1e-6)
     flexed = poses.copy()
     flexed[:, SCAPHOID] = turn(np.radians(7) * poses[:, 0, :3, 0], poses[:, SCAPHOID, :3, 3]) @ poses[:, SCAPHOID]
-    assert fit_errors(replace(exact, poses=flexed), shapes, poses).measures["scapholunate_angle_deg"] == pytest.approx(
-        -7
-    )
+    assert fit_errors(remeasured(exact, poses=flexed), shapes, poses).measures[
+        "scapholunate_angle_deg"
+    ] == pytest.approx(-7)
 
 
 def test_both_tables_from_the_command_line(wrist_case, wrist_project, tmp_path, capsys):

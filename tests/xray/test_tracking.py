@@ -155,11 +155,11 @@ def test_meshes_on_nothing_are_refused(implants):
 def test_a_second_view_fixes_a_wrists_depth_and_size(wrist_case, side):
     simulated = simulate_run(wrist_case.wrist.limb, frames=1, size=384, second_view=1.2)
     first, second = (run.mirrored() if side == "left" else run for run in (simulated.run, simulated.second_run))
-    first = replace(first, depth=790.0, depth_doubt=40.0)
+    first = replace(first, depth=790.0, depth_uncertainty=40.0)
     fit = fit_wrist(Project(run=first, second_run=second), side=side).wrist_fit
     wanted = simulated.poses[..., 2, 3]
     assert np.abs(fit.poses[..., 2, 3] - wanted)[:, 2:].mean() < 0.6
-    assert fit.scale_doubt == 0
+    assert fit.scale_uncertainty == 0
     if side == "right":
         assert fit_errors(fit, wrist_case.wrist.neutral.shapes, simulated.poses).vertices[:, 0].mean() < 1.2
         with pytest.raises(InputError, match="not where the second view"):
@@ -171,7 +171,7 @@ def test_a_second_view_fixes_a_wrists_depth_and_size(wrist_case, side):
 def test_calibration_by_hand():
     project = Project(run=uncalibrated(np.zeros((1, 200, 300))))
     typed = runs.calibrate(project, runs.Calibration(pixel=0.25, detector=1000))
-    assert (typed.run.camera.focal.tolist(), typed.run.depth, typed.run.depth_doubt) == ([4000, 4000], 850, 120)
+    assert (typed.run.camera.focal.tolist(), typed.run.depth, typed.run.depth_uncertainty) == ([4000, 4000], 850, 120)
     ruler = runs.Calibration(ruler=(10, 20, 130, 180, 40))
     assert runs.calibrate(typed, ruler).run.depth == pytest.approx(800)
     ruled = runs.calibrate(project, ruler).run

@@ -291,7 +291,7 @@ class Viewer(QWidget):
 def _results(project: Project) -> dict[tuple[str, ...], object]:
     """By how their scenes' titles start. Each changes when its result is made anew, but not when it is edited."""
     return {
-        ("Wrist:",): project.wrist_fit and project.wrist_fit.shared,
+        ("Wrist:",): project.wrist_fit and project.wrist_fit.measured,
         ("Knee: the tracked", "Meshes:"): project.track and project.track.matched,
         ("Knee:",): project.knee_model.enlargement if project.knee_model else project.knee and project.knee.poses,
         ("Wrist model", "Synthetic"): project.wrist_model and project.wrist_model.shape,

@@ -105,7 +105,7 @@ class WristPanel(JobPanel):
             review = findings.review_wrist(project)
             if pair[0] == pair[1]:
                 return review, "Choose two different bones."
-            return review, describe_test(findings.compare_bones(project, *pair), review.finding.reference.title)
+            return review, describe_test(findings.compare_bones(project, *pair), review.finding.reference_title)
 
         if project.wrist_fit and project.wrist_fit.fitted.any():
             self.finding.request(work)
@@ -119,10 +119,10 @@ class WristPanel(JobPanel):
         self.reasons.setText("\n".join([*describe_finding(review.finding)[:-1], *describe_other(review)]))
         self.test_text.setText(result[1])
         if (
-            review.fit.shared is not self._announced and not review.fit.pinned.any()
+            review.fit.measured is not self._announced and not review.fit.pinned.any()
         ):  # A new fit opens where it matters.
             self.document.show_frame(review.finding.key_frame)
-        self._announced = review.fit.shared
+        self._announced = review.fit.measured
 
     def fit(self) -> None:
         side, radius_at, project = self.side.side, self.document.radius_at, self.document.project

@@ -54,7 +54,7 @@ def with_camera_file(run: Run, path: Path) -> Run:
         run,
         camera=Camera(focal, intrinsic[:2, 2].copy()),
         depth=depth,
-        depth_doubt=ORIGIN_DOUBT * depth,
+        depth_uncertainty=ORIGIN_DOUBT * depth,
         camera_from_world=compose(rotation, translation),
         detector=None,
         sources={PIXEL: SOURCE, DEPTH: f"a guess from {SOURCE}'s origin"},

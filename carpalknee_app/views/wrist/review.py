@@ -1,17 +1,14 @@
 """Everything that is shown of a fitted run."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from carpalknee_app.arrays import Array
-from carpalknee_app.wrist.anatomy.measures import DEVIATION, FLEXION, MEASURES
+from carpalknee_app.wrist.anatomy.measures import MEASURES
 from carpalknee_app.wrist.assessment.finding import Finding
 from carpalknee_app.wrist.fitting.result import WristFit
 from carpalknee_app.xray.acquisition.run import Run
-
-BAND_ANGLES = 7
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,14 +18,10 @@ class WristReview:
     finding: Finding
     other: WristReview | None = None  # the run that it is compared with
 
-    @cached_property
+    @property
     def band(self) -> dict[str, Array]:
         """The healthy range of each measure, as (2, N), over this run's own motion."""
-        angles = np.column_stack([self.fit.measures[key][self.fit.fitted] for key in (FLEXION, DEVIATION)])
-        along = self.fit.measures[self.fit.along][self.fit.fitted]
-        places = np.linspace(along.min() - 1, along.max() + 1, BAND_ANGLES)
-        slopes = (along - along.mean()) @ (angles - angles.mean(0)) / (((along - along.mean()) ** 2).sum() + 1e-9)
-        return self.finding.reference.band(np.radians(angles.mean(0) + np.outer(places - along.mean(), slopes)))
+        return self.finding.healthy_band
 
     def healthy_range(self, key: str, frame: int) -> list[float]:
         place = self.fit.measures[self.fit.along][frame]

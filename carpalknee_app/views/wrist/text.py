@@ -28,8 +28,8 @@ def describe_finding(finding: Finding) -> list[str]:
         f"{finding.key_frame}, and changes by {finding.opening:.1f} mm through {finding.motion:.0f}° of deviation. "
         f"{wide} {HEALTHY_GAP:g} mm{frame_spans(finding.wide_frames)}."
     )
-    alone = " A synthetic reference does not decide the finding." * finding.reference.model.synthetic
-    return [*finding.reasons, gap, f"{describe_test(finding.test, finding.reference.title)}{alone}"]
+    alone = " A synthetic reference does not decide the finding." * finding.synthetic_reference
+    return [*finding.reasons, gap, f"{describe_test(finding.test, finding.reference_title)}{alone}"]
 
 
 def describe_other(review: WristReview) -> list[str]:
@@ -67,7 +67,7 @@ def finding_facts(finding: Finding) -> dict[str, object]:
     return {
         "finding": finding.verdict,
         "reasons": list(finding.reasons),
-        "reference": finding.reference.title,
+        "reference": finding.reference_title,
         "key_frame": finding.key_frame,
         "wide_frames": list(finding.wide_frames),
         **{key: None if np.isnan(value) else round(value, 3) for key, value in numbers.items()},

@@ -44,6 +44,11 @@ MEASURES = {
 GAP, FLEXION, DEVIATION = list(MEASURES)[:3]
 
 
+def direction_of(facing: Array) -> Direction:
+    """Where a camera sees the wrist from, given the (3, 3) rotation `camera_from_wrist`."""
+    return "side" if abs(facing[2, 0]) > 0.7 else "front"
+
+
 def measure(wrist: Wrist) -> dict[str, Array]:
     """Each of `MEASURES`, for a right wrist with (F, 10, 4, 4) poses."""
     meshes, poses = [bone_mesh(shape) for shape in wrist.shapes], wrist.poses

@@ -6,9 +6,10 @@ from typing import Literal
 import numpy as np
 from scipy import ndimage
 
+from carpalknee_app import __version__
 from carpalknee_app.arrays import Array
 from carpalknee_app.wrist.anatomy.bones import LUNATE, SCAPHOID, Wrist, bone_mesh
-from carpalknee_app.wrist.anatomy.measures import DEVIATION, joint_gaps
+from carpalknee_app.wrist.anatomy.measures import DEVIATION, FLEXION, joint_gaps
 from carpalknee_app.wrist.assessment.reference import HealthyReference, Pair
 from carpalknee_app.wrist.fitting.result import WristFit
 
@@ -23,6 +24,8 @@ WORST_SCALE = 0.05
 PAPER_DISTANCE, PAPER_RATIO = 2.5, 0.33  # the paper chose both on its own test set
 LEAST_RATIO = 2 / 3  # a dynamic injury shows at one end of the motion only
 RELIABILITY_FLOOR = 0.3  # mm: so that no one frame takes all the weight
+BAND_ANGLES = 7
+BAND_MARGIN = 1.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +63,14 @@ class Finding:
     motion: float  # degrees of deviation
     wide_frames: tuple[int, ...]  # whose gap is over a healthy one
     test: PairTest
-    reference: HealthyReference
+    reference_title: str
+    synthetic_reference: bool
+    healthy_band: dict[str, Array]  # each measure's healthy range, as (2, N), over the run's own motion
+    made_by: str  # the version of this program
+
+    def is_outdated(self, fit: WristFit) -> bool:
+        """Whether the frames that it rests on are no longer the fitted ones."""
+        return not np.array_equal(np.isfinite(self.test.gaps), fit.fitted)
 
 
 def compare_pair(fit: WristFit, reference: HealthyReference, pair: Pair, *, paper_thresholds: bool = False) -> PairTest:
@@ -97,8 +107,8 @@ def diagnose(fit: WristFit, reference: HealthyReference, *, paper_thresholds: bo
         f"The wrist deviates through only {motion:.0f}°, and a dynamic injury can take {LEAST_MOTION:.0f}° to show.": (
             motion < LEAST_MOTION
         ),
-        f"The scale is known only to {fit.scale_doubt:.0%}. Give the distance to the wrist, or its own bones.": (
-            fit.scale_doubt > WORST_SCALE
+        f"The scale is known only to {fit.scale_uncertainty:.0%}. Give the distance to the wrist, or its own bones.": (
+            fit.scale_uncertainty > WORST_SCALE
         ),
         "The paper's method gives the gap no interval.": np.isnan(interval),
         f"The widest gap lies between a healthy {HEALTHY_GAP:g} mm and a dissociated {DISSOCIATED_GAP:g} mm.": not (
@@ -118,4 +128,30 @@ def diagnose(fit: WristFit, reference: HealthyReference, *, paper_thresholds: bo
     reasons = tuple(reason for reason, holds in doubts.items() if holds)
     verdict: Verdict = "undetermined" if reasons else "dissociated" if wide else "normal"
     over = tuple(frames[gaps > HEALTHY_GAP].tolist())
-    return Finding(verdict, reasons, key_frame, widest, interval, opening, motion, over, test, reference)
+    return Finding(
+        verdict=verdict,
+        reasons=reasons,
+        key_frame=key_frame,
+        widest_gap=widest,
+        interval=interval,
+        opening=opening,
+        motion=motion,
+        wide_frames=over,
+        test=test,
+        reference_title=reference.title,
+        synthetic_reference=reference.model.synthetic,
+        healthy_band=_healthy_band(fit, reference),
+        made_by=__version__,
+    )
+
+
+def _healthy_band(fit: WristFit, reference: HealthyReference) -> dict[str, Array]:
+    """The healthy range of each measure, along the straight line that best fits the run's flexion and deviation."""
+    angles = np.column_stack([fit.measures[key][fit.fitted] for key in (FLEXION, DEVIATION)])
+    along = fit.measures[fit.along][fit.fitted]
+    centred = along - along.mean()
+    slopes = centred @ (angles - angles.mean(0)) / ((centred**2).sum() + 1e-9)
+
+    places = np.linspace(along.min() - BAND_MARGIN, along.max() + BAND_MARGIN, BAND_ANGLES)
+    line = angles.mean(0) + np.outer(places - along.mean(), slopes)
+    return reference.band(np.radians(line))

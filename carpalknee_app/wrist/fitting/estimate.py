@@ -9,7 +9,7 @@ from carpalknee_app.arrays import Array
 from carpalknee_app.geometry.transforms import compose, cross_matrices, invert, turn_per_change, unit
 from carpalknee_app.wrist.anatomy.bones import BONES, RADIUS, size_of
 from carpalknee_app.wrist.anatomy.kinematics import to_poses, to_vectors
-from carpalknee_app.wrist.anatomy.measures import Direction
+from carpalknee_app.wrist.anatomy.measures import Direction, direction_of
 from carpalknee_app.wrist.fitting.prior import POSE_SIZE, Prior
 from carpalknee_app.xray.rendering.body import Body, all_changed
 
@@ -53,7 +53,7 @@ class View:
 
     @property
     def direction(self) -> Direction:
-        return "side" if abs(self.rotation[2, 0]) > 0.7 else "front"
+        return direction_of(self.rotation)
 
     @property
     def least_correlation(self) -> float:

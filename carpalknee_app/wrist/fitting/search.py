@@ -72,7 +72,7 @@ def find_wrist(engine: Engine, person: Person, frame: int, click: Array | None, 
     kinds = list(product(trials.facings, move(with_radius(person.pose), trials.angles)))
     spectra = fft.rfft2(np.array([_template(run.depth, person, facing, pose, size) for facing, pose in kinds])).conj()
     # The wrist's size and its distance are both in doubt, and either changes how large it looks.
-    doubt = np.hypot(run.depth_doubt / run.depth, person.prior.size_doubt)
+    doubt = np.hypot(run.depth_uncertainty / run.depth, person.prior.size_doubt)
     steps = round(1.6 * doubt / ZOOM_STEP)
 
     def peaks(trial: tuple[float, float]) -> list[tuple[float, Estimate]]:

@@ -140,11 +140,11 @@ class Engine:
         return Evidence(precision, pull), comparisons[0].correlation
 
     @property
-    def scale_doubt(self) -> float:
+    def scale_uncertainty(self) -> float:
         """The share by which every length may be wrong, since one view cannot tell size from distance."""
         if len(self.sights) > 1:
             return 0.0
-        by_distance, by_size = self.run.depth_doubt / self.run.depth, self.prior.size_doubt
+        by_distance, by_size = self.run.depth_uncertainty / self.run.depth, self.prior.size_doubt
         return by_distance * by_size / float(np.hypot(by_distance, by_size))
 
     def true_scale(self, estimate: Estimate) -> float:
@@ -153,18 +153,18 @@ class Engine:
         That lies between the file's distance and the one at which the wrist is of the usual size. The image says
         nothing of this, so the engine holds the distance still, or the model's faults would pose as evidence.
         """
-        if not self.scale_doubt:
+        if not self.scale_uncertainty:
             return 1.0
         by_distance = self.run.depth / np.median(estimate.states[:, 2])
         by_size = self.prior.size / size_of(estimate.person.shapes)
-        return float(by_distance * (by_size / by_distance) ** ((self.scale_doubt / self.prior.size_doubt) ** 2))
+        return float(by_distance * (by_size / by_distance) ** ((self.scale_uncertainty / self.prior.size_doubt) ** 2))
 
     def at_likeliest_depth(self, estimate: Estimate) -> Estimate:
         """Known bones, moved along their ray to between their shadows' distance and the file's, and held there."""
         if self._holds_depth or self.pins or len(self.sights) > 1:
             return estimate
         self._holds_depth, states = True, estimate.states.copy()
-        trust = SHADOW_DOUBT**2 / (SHADOW_DOUBT**2 + (self.run.depth_doubt / self.run.depth) ** 2)
+        trust = SHADOW_DOUBT**2 / (SHADOW_DOUBT**2 + (self.run.depth_uncertainty / self.run.depth) ** 2)
         states[:, :3] *= (self.run.depth / np.median(states[:, 2])) ** trust
         return replace(estimate, states=states)
 
@@ -209,7 +209,7 @@ class Engine:
             shared_pull[:POSE_SIZE] += departures.sum(0)
 
         # The forearm lies where it lies for the whole run, so the frames share one guess between them.
-        depth, doubt = self.run.depth, self.run.depth_doubt
+        depth, doubt = self.run.depth, self.run.depth_uncertainty
         if size and self._holds_depth and len(estimate.view.polarities) == 1:
             depth, doubt = states[:, 2].mean(), HELD_DEPTH
         searching = count == 1 < len(self.frames) and after is None

@@ -61,7 +61,7 @@ def _best_of(engine: Engine, starts: list[Estimate]) -> Estimate:
 def find_in_second_view(engine: Engine, first: Estimate) -> tuple[Estimate, float]:
     """The first view leaves the wrist's distance open. The second settles it, and has the correlation returned."""
     engine.progress.report("Finding the wrist in the second view")
-    reach = 3 * engine.run.depth_doubt + 10
+    reach = 3 * engine.run.depth_uncertainty + 10
     factors = (engine.run.depth + np.arange(-reach, reach, RAY_STEP)) / first.states[0, 2]
     both = replace(first, view=replace(first.view, second_polarity=1))
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from carpalknee_app.arrays import Array
-from carpalknee_app.errors import InputError
+from carpalknee_app.errors import Action, InputError
 from carpalknee_app.xray.acquisition.camera import Camera
 from carpalknee_app.xray.acquisition.run import DEPTH, DETECTOR, PIXEL, Run
 
@@ -41,7 +41,11 @@ def with_distances(
             pixel = run.detector / run.camera.focal
         detector = run.detector if detector is None else detector
         if pixel is None or detector is None:
-            raise InputError("Give both the pixel size and the distance to the detector (--pixel and --distance).")
+            raise InputError(
+                "Only half of the calibration is known.",
+                "Give both the pixel size and the distance to the detector.",
+                action=Action.CALIBRATE,
+            )
         if not (_within(detector, DETECTOR_LIMITS) and _within(pixel, PIXEL_LIMITS)):
             raise InputError(
                 "The distance to the detector must be {:g} to {:g} mm, and the pixel size {:g} to {:g} mm.".format(
@@ -50,14 +54,14 @@ def with_distances(
             )
         camera = Camera(detector / (pixel * np.ones(2)), run.camera.centre)
         run = replace(run, camera=camera, detector=float(detector), calibrated=True)
-        if run.depth_doubt > 2 * DEPTH_DOUBT or run.depth > detector:
+        if run.depth_uncertainty > 2 * DEPTH_DOUBT or run.depth > detector:
             guess = {DEPTH: "a guess, to be weighed against the bones' size"}
-            run = replace(run, depth=USUAL_DEPTH * detector, depth_doubt=USUAL_DEPTH_DOUBT * detector)
+            run = replace(run, depth=USUAL_DEPTH * detector, depth_uncertainty=USUAL_DEPTH_DOUBT * detector)
             given = guess | given
     if depth is not None:
         if not 50 <= depth <= (run.detector or DETECTOR_LIMITS[1]):
             raise InputError(f"The bones cannot lie {depth:g} mm from the source. Give a place short of the detector.")
-        run = replace(run, depth=float(depth), depth_doubt=DEPTH_DOUBT)
+        run = replace(run, depth=float(depth), depth_uncertainty=DEPTH_DOUBT)
     return replace(run, sources=run.sources | given)
 
 
@@ -74,7 +78,9 @@ def with_ruler(run: Run, ends: Sequence[float], length: float) -> Run:
     elif not 50 <= depth <= 1.05 * (run.detector or DETECTOR_LIMITS[1]):
         raise InputError(f"That length would put the object {depth:.0f} mm from the source. Check it, and the points.")
     doubt = np.hypot(DEPTH_DOUBT, depth * CLICK_ERROR / np.linalg.norm(second - first))
-    return replace(run, depth=float(depth), depth_doubt=float(doubt), sources=run.sources | sources, calibrated=True)
+    return replace(
+        run, depth=float(depth), depth_uncertainty=float(doubt), sources=run.sources | sources, calibrated=True
+    )
 
 
 def _middle(frames: Array) -> Array:

@@ -18,7 +18,7 @@ class Run:
     frames: Array  # (F, rows, columns), bright where the file shows them bright
     camera: Camera
     depth: float  # mm from the source to the bones: only a guess
-    depth_doubt: float  # mm: that guess's standard deviation
+    depth_uncertainty: float  # mm: that guess's standard deviation
     frame_time: float | None = None  # seconds
     side: Side | None = None
     times: Array | None = None  # seconds, where the frames are not evenly spaced
