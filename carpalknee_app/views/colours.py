@@ -27,9 +27,14 @@ BONE_COLOURS = {
 UNPAINTED = "#E4E0D6"  # where a colour map has no value
 WARNING_COLOUR = "#E0243C"
 VERDICT_COLOURS = {"normal": "#00845F", "dissociated": "#D0263B", "undetermined": "#A86A00"}
+SPARE_COLOURS = list(BONE_COLOURS.values())[2:10]  # the carpals', which are the most distinct
 
 
 def colour_of(name: str) -> str:
     """A name that holds a bone's, such as `lunate axis` or `KR_7_fem`, gets that bone's. Others get one of theirs."""
-    known = name if name in BONE_COLOURS else structure_named(name, BONE_COLOURS.keys() & ALIASES.keys())
-    return BONE_COLOURS[known or list(BONE_COLOURS)[2 + crc32(name.encode()) % 8]]
+    if name in BONE_COLOURS:
+        return BONE_COLOURS[name]
+    if bone := structure_named(name, BONE_COLOURS.keys() & ALIASES.keys()):
+        return BONE_COLOURS[bone]
+    # Unlike `hash`, a checksum gives a name the same colour at every start.
+    return SPARE_COLOURS[crc32(name.encode()) % len(SPARE_COLOURS)]

@@ -11,9 +11,10 @@ from carpalknee_app.geometry.transforms import Side
 from carpalknee_app.stats.gaussian import GaussianModel
 
 # The way from the bones to the eye, and the way up, in a joint's own axes.
-Viewpoint = tuple[tuple[float, ...], tuple[float, ...]]
-FADED = 0.35  # opacity
-MOST_PICTURES = 60
+type Viewpoint = tuple[tuple[float, ...], tuple[float, ...]]
+
+FADED = 0.35  # the opacity of a bone that lets what is inside it show
+MOST_PICTURES = 60  # in an animation
 MODE_LIMIT = 3.0  # standard deviations
 
 
@@ -25,11 +26,22 @@ class Compass:
     ups: Viewpoint
 
     def mirrored(self, side: Side) -> Compass:
-        return Compass((*self.names[1::-1], *self.names[2:]), self.ups) if side == "left" else self
+        if side != "left":
+            return self
+        plus_x, minus_x, *others = self.names
+        return Compass((minus_x, plus_x, *others), self.ups)
 
     def viewpoint(self, index: int) -> Viewpoint:
-        eye, up = (1 - 2 * (index % 2)) * np.eye(3)[index // 2], self.ups[index // 4]
-        return tuple(eye), (0, 0, 1) if eye @ up else up
+        """The view from one of `names`."""
+        axis, is_negative = divmod(index, 2)
+        eye = np.eye(3)[axis] * (-1 if is_negative else 1)
+        up = self.ups[1] if axis == 2 else self.ups[0]
+        if eye @ up:
+            up = (0, 0, 1)  # The way up cannot lie along the line of sight.
+        return tuple(eye), up
+
+    def viewpoint_from(self, name: str) -> Viewpoint:
+        return self.viewpoint(self.names.index(name))
 
 
 OF_WRIST = Compass(("Ulnar", "Radial", "Dorsal", "Volar", "Elbow", "Fingers"), ((0, 0, -1), (0, 1, 0)))
@@ -49,7 +61,8 @@ class Slider:
     def sweep(self) -> list[float]:
         """Values for an animation."""
         steps = round((self.high - self.low) / self.step)
-        return (self.low + self.step * np.arange(0, steps + 1, steps // MOST_PICTURES + 1)).tolist()
+        stride = steps // MOST_PICTURES + 1
+        return (self.low + self.step * np.arange(0, steps + 1, stride)).tolist()
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,6 +76,8 @@ class Paint:
 
 @dataclass(frozen=True, eq=False)
 class Posture:
+    """A scene at one setting of its sliders."""
+
     poses: dict[str, Array]
     note: str = ""
     shapes: dict[str, Mesh] = field(default_factory=dict)  # of the meshes that change shape
@@ -90,16 +105,21 @@ class Scene:
 
 
 # By title. A scene is made only when it is chosen.
-Scenes = dict[str, Callable[[], Scene]]
+type Scenes = dict[str, Callable[[], Scene]]
 
 
 def frame_slider(count: int) -> Slider:
-    return Slider("Frame", 0, count - 1, 1, "")
+    return Slider("Frame", low=0, high=count - 1, step=1, unit="")
+
+
+def counting_slider(name: str, count: int) -> Slider:
+    """It picks one of some things, counting from 1."""
+    return Slider(name, low=1, high=count, step=1, unit="")
 
 
 def mode_sliders(model: GaussianModel) -> list[Slider]:
     """Each is named with its share of the variance of the modes that the model keeps."""
     return [
-        Slider(f"Mode {number} ({share:.1%})", -MODE_LIMIT, MODE_LIMIT, 0.1, " SD")
+        Slider(f"Mode {number} ({share:.1%})", low=-MODE_LIMIT, high=MODE_LIMIT, step=0.1, unit=" SD")
         for number, share in enumerate(model.shares, 1)
     ]

@@ -2,40 +2,130 @@
 
 import numpy as np
 
-from carpalknee_app.io.project import Project
-from carpalknee_app.knee.model import KneeModel, angle_groups
+from carpalknee_app.knee.anatomy.scans import angle_groups
+from carpalknee_app.knee.model import KneeModel
 from carpalknee_app.knee.planning.graft import GraftPlan
 from carpalknee_app.knee.planning.measures import TITLES
+from carpalknee_app.studies.project import Project
+from carpalknee_app.studies.study import KneeStudy, ModelStudy, Study, TrackStudy, WristStudy, XrayStudy
 from carpalknee_app.views.knee.text import describe_footprints
 from carpalknee_app.views.tracking.measures import knee_measures
-from carpalknee_app.views.units import quantity
+from carpalknee_app.views.units import counted, quantity
 from carpalknee_app.wrist.anatomy.measures import DEVIATION, FLEXION, GAP
 from carpalknee_app.wrist.fitting.result import WristFit
 from carpalknee_app.wrist.training.model import WristModel
 from carpalknee_app.xray.acquisition.run import GEOMETRY, Run
 from carpalknee_app.xray.result import Track
 
+# The measures that are read out beside a frame.
+WRIST_READINGS = {GAP: "Gap", DEVIATION: "Ulnar deviation", FLEXION: "Flexion"}
+KNEE_READINGS = ("flexion_deg", "acl_length_mm", "roof_clearance_mm")
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+def describe_project(project: Project) -> list[str]:
+    """The patient, and then each study. Several studies get a numbered heading each."""
+    if not project.studies:
+        return ["An empty project."]
+
+    patient = project.patient
+    lines = [line for line in (patient.label, str(patient.identity or "")) if line]
+    for number, study in enumerate(project.studies, 1):
+        if len(project.studies) > 1:
+            lines.append(f"{number}. {study.title}, {study.day or 'no date'}, {study.outcome}")
+        lines += describe_study(project, study)
+    return lines
 
 
-def describe_knee(model: KneeModel) -> str:
-    knee, counts = model.knee, model.enlargement.counts
-    angles = ", ".join(f"{np.degrees(knee.flexions[group].mean()):z.0f}" for group in angle_groups(knee))
+def describe_study(project: Project, study: Study) -> list[str]:
+    match study:
+        case WristStudy():
+            return _describe_wrist_study(study)
+        case TrackStudy():
+            return _describe_track_study(study)
+        case KneeStudy():
+            return _describe_knee_study(study)
+        case ModelStudy():
+            return _describe_model_study(study)
+    return []
+
+
+def _describe_wrist_study(study: WristStudy) -> list[str]:
+    lines = []
+    if study.model:
+        lines += [describe_wrist_model(study.model), *describe_faults(study.model)]
+    lines += _describe_views(study)
+    if study.fit:
+        lines.append(describe_fit(study.fit))
+    return lines
+
+
+def _describe_track_study(study: TrackStudy) -> list[str]:
+    lines = _describe_views(study)
+    if study.track:
+        lines.append(describe_track(study.track))
+    return lines
+
+
+def _describe_views(study: XrayStudy) -> list[str]:
+    lines = []
+    if study.run:
+        lines.append(describe_run(study.run))
+    if study.second_run:
+        lines.append(f"Second view: {describe_run(study.second_run)}")
+    return lines
+
+
+def _describe_knee_study(study: KneeStudy) -> list[str]:
+    lines = []
+    if study.model:
+        lines.append(describe_knee(study.model))
+    elif study.knee:
+        scans = counted(len(study.knee.poses), "scan")
+        lines.append(f"{study.knee.side.capitalize()} knee in {scans}, with no model.")
+    elif study.scans:
+        lines.append(f"{counted(len(study.scans), 'knee scan')}, with no model built.")
+
+    if study.knee:
+        lines.append(describe_footprints(study.knee, study.footprints))
+    if study.plans:
+        names = ", ".join(plan.name for plan in study.plans)
+        lines.append(f"Graft plans: {names}.")
+    return lines
+
+
+def _describe_model_study(study: ModelStudy) -> list[str]:
+    lines = []
+    if scan := study.segmentation:
+        lines.append(f"The scan {scan.name}, with {counted(len(scan.surfaces), 'bone')} segmented.")
+    if study.model:
+        lines += [describe_wrist_model(study.model), *describe_faults(study.model)]
+    elif study.cohort:
+        lines.append(f"A cohort of {counted(len(study.cohort), 'wrist')}, with no model trained.")
+    if study.loose_meshes:
+        lines.append(f"Opened meshes: {', '.join(study.loose_meshes)}.")
+    return lines
+
+
+def describe_knee(model: KneeModel, *, name_scan: bool = True) -> str:
+    """A scan's name may hold a record number, so a report leaves it out."""
+    knee = model.knee
+    flexions = [np.degrees(knee.flexions[group].mean()) for group in angle_groups(knee)]
+    angles = ", ".join(f"{flexion:z.0f}" for flexion in flexions)
+    reference = knee.scan_names[0] if name_scan else "the most extended scan"
+    counts = model.enlargement.counts
+    modes = counted(len(model.enlarged.variances), "mode")
     return (
-        f"{knee.side.capitalize()} knee at {angles} degrees of flexion, counted from {knee.scan_names[0]}. "
-        f"Kept {counts['kept']:,} of {counts['tested']:,} poses, "
-        f"which give {counted(len(model.enlarged.variances), 'mode')}."
+        f"{knee.side.capitalize()} knee at {angles} degrees of flexion, counted from {reference}. "
+        f"Kept {counts['kept']:,} of {counts['tested']:,} poses, which give {modes}."
     )
 
 
 def describe_wrist_model(model: WristModel) -> str:
     subjects = counted(len(model.subject_names), "synthetic wrist" if model.synthetic else "wrist")
-    return (
-        f"Model of {subjects} in {counted(len(model.scan_names), 'scan')}: "
-        f"{counted(len(model.shape.variances), 'shape mode')} and {counted(len(model.pose.variances), 'pose mode')}."
-    )
+    scans = counted(len(model.scan_names), "scan")
+    shape_modes = counted(len(model.shape.variances), "shape mode")
+    pose_modes = counted(len(model.pose.variances), "pose mode")
+    return f"Model of {subjects} in {scans}: {shape_modes} and {pose_modes}."
 
 
 def describe_faults(model: WristModel) -> list[str]:
@@ -44,10 +134,18 @@ def describe_faults(model: WristModel) -> list[str]:
 
 def describe_run(run: Run) -> str:
     frames, rows, columns = run.frames.shape
-    side = f", {run.side} side" if run.side else ""
-    scale = f"about {run.depth / run.camera.focal[0]:.2f} mm each at the bones" if run.calibrated else "of unknown size"
-    text = " The pixels may hold burned-in text, such as a name: look before you share them." * run.may_hold_text
-    return f"{counted(frames, 'frame')} of {columns} x {rows} pixels, {scale}{side}.{text}"
+    parts = [f"{counted(frames, 'frame')} of {columns} x {rows} pixels"]
+    if run.calibrated:
+        parts.append(f"about {run.depth / run.camera.focal[0]:.2f} mm each at the bones")
+    else:
+        parts.append("of unknown size")
+    if run.side:
+        parts.append(f"{run.side} side")
+
+    text = f"{', '.join(parts)}."
+    if run.may_hold_text:
+        text += " The pixels may hold burned-in text, such as a name: look before you share them."
+    return text
 
 
 def geometry_rows(run: Run) -> list[tuple[str, str, str]]:
@@ -65,7 +163,7 @@ def geometry_rows(run: Run) -> list[tuple[str, str, str]]:
 
 
 def describe_track(track: Track) -> str:
-    names = ", ".join(name + " (metal)" * (name in track.metal) for name in track.bones)
+    names = ", ".join(f"{name} (metal)" if name in track.metal else name for name in track.bones)
     if track.is_start:
         return f"Placed, and not yet tracked: {names}."
     return f"Tracked in {track.fitted.sum()} of {counted(len(track.fitted), 'frame')}: {names}."
@@ -78,59 +176,36 @@ def describe_fit(fit: WristFit) -> str:
     return f"{fit.side.capitalize()} wrist: {source} match {frames}{method}."
 
 
-def describe_frame(project: Project, frame: int, plan: GraftPlan | None) -> str:
-    fit = project.fit
+def describe_frame(project: Project, study: XrayStudy, frame: int, plan: GraftPlan | None) -> str:
+    """The main measures of one frame, or why it has none."""
+    fit = study.result
     assert fit
     if fit.is_start:
         return "Drag the outlines onto their bones, then track."
     if not fit.fitted[frame]:
-        return (
-            "Pinned. Refit to get its measures."
-            if fit.pinned[frame]
-            else "The bones do not match it, so it has no measures."
-        )
-    readings = []
-    if wrist := project.wrist_fit:
-        titles = {GAP: "Gap", DEVIATION: "Ulnar deviation", FLEXION: "Flexion"}
-        readings = [
-            f"{title} {quantity(key, wrist.measures[key][frame], wrist.interval(key)[frame])}."
-            for key, title in titles.items()
-        ]
-    elif project.track and project.track.of_knee:
-        values, intervals = knee_measures(project, plan)
-        keys = [key for key in ("flexion_deg", "acl_length_mm", "roof_clearance_mm") if key in values]
-        readings = [f"{TITLES[key]} {quantity(key, values[key][frame], intervals[key][frame])}." for key in keys]
-    return " ".join(
-        ["Pinned."] * bool(fit.pinned[frame]) + readings + [f"Reliability {fit.reliability[frame]:.1f} mm."]
-    )
+        if fit.pinned[frame]:
+            return "Pinned. Refit to get its measures."
+        return "The bones do not match it, so it has no measures."
+
+    sentences = ["Pinned."] if fit.pinned[frame] else []
+    if isinstance(fit, WristFit):
+        sentences += _wrist_readings(fit, frame)
+    elif isinstance(study, TrackStudy) and isinstance(fit, Track):
+        sentences += _knee_readings(project.tracked_knee(study), fit, frame, plan)
+    sentences.append(f"Reliability {fit.reliability[frame]:.1f} mm.")
+    return " ".join(sentences)
 
 
-def describe_project(project: Project) -> list[str]:
-    lines = []
-    if project.knee_model:
-        lines.append(describe_knee(project.knee_model))
-    elif project.knee:
-        lines.append(
-            f"{project.knee.side.capitalize()} knee in {counted(len(project.knee.poses), 'scan')}, with no model."
-        )
-    elif project.knee_scans:
-        lines.append(f"{counted(len(project.knee_scans), 'knee scan')}, with no model built.")
-    if project.knee:
-        lines.append(describe_footprints(project.knee, project.footprints))
-    if project.plans:
-        lines.append(f"Graft plans: {', '.join(plan.name for plan in project.plans)}.")
-    if scan := project.segmentation:
-        lines.append(f"The scan {scan.name}, with {counted(len(scan.surfaces), 'bone')} segmented.")
-    if project.wrist_model:
-        lines += [describe_wrist_model(project.wrist_model), *describe_faults(project.wrist_model)]
-    elif project.cohort:
-        lines.append(f"A cohort of {counted(len(project.cohort), 'wrist')}, with no model trained.")
-    if project.run:
-        lines.append(describe_run(project.run))
-    if project.second_run:
-        lines.append(f"Second view: {describe_run(project.second_run)}")
-    if project.track:
-        lines.append(describe_track(project.track))
-    if project.wrist_fit:
-        lines.append(describe_fit(project.wrist_fit))
-    return lines or ["An empty project."]
+def _wrist_readings(fit: WristFit, frame: int) -> list[str]:
+    return [
+        f"{title} {quantity(key, fit.measures[key][frame], fit.interval(key)[frame])}."
+        for key, title in WRIST_READINGS.items()
+    ]
+
+
+def _knee_readings(knee: KneeStudy | None, track: Track, frame: int, plan: GraftPlan | None) -> list[str]:
+    if knee is None or knee.model is None:
+        return []
+    values, intervals = knee_measures(knee, track, plan)
+    keys = [key for key in KNEE_READINGS if key in values]
+    return [f"{TITLES[key]} {quantity(key, values[key][frame], intervals[key][frame])}." for key in keys]

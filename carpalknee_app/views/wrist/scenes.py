@@ -1,8 +1,8 @@
 """The wrist in the 3D viewer."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
-from functools import cache, partial
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -19,6 +19,7 @@ from carpalknee_app.views.scene import (
     Scenes,
     Slider,
     Viewpoint,
+    counting_slider,
     frame_slider,
     mode_sliders,
 )
@@ -29,10 +30,90 @@ from carpalknee_app.wrist.fitting.result import WristFit
 from carpalknee_app.wrist.training.model import WristModel
 
 BACK_OF_HAND: Viewpoint = ((0, 1, 0), (0, 0, -1))
-ANGLE_DIALS = [Slider("Flexion", -60, 60, 1, "°"), Slider("Ulnar deviation", -25, 40, 1, "°")]
+ANGLE_DIALS = [
+    Slider("Flexion", low=-60, high=60, step=1, unit="°"),
+    Slider("Ulnar deviation", low=-25, high=40, step=1, unit="°"),
+]
 JOINT_SPACES = "Wrist: joint spaces"
-CHANGE_LIMIT, SPACE_LIMIT, AXIS_REACH = 3.0, 5.0, 35.0  # mm
-SCORES_SHOWN = 4
+CHANGE_LIMIT = 3.0  # mm from the mean shape, at the top of the colour scale
+SPACE_LIMIT = 5.0  # mm: a wider space is no joint
+AXIS_REACH = 35.0  # mm that a helical axis is drawn to either side of its bone
+AXIS_RADIUS = 0.5  # mm
+SCORES_SHOWN = 4  # modes, in a training scan's note
+
+
+def fit_scenes(fit: WristFit) -> Scenes:
+    maker = _FitSceneMaker(fit)
+    scenes: Scenes = {"Wrist: the fitted run": maker.run, JOINT_SPACES: maker.joint_spaces}
+    if fit.fitted.any():
+        scenes["Wrist: helical axes"] = maker.helical_axes
+    return scenes
+
+
+class _FitSceneMaker:
+    """The scenes of a fitted run, in which the radius stays still."""
+
+    def __init__(self, fit: WristFit) -> None:
+        self.fit = fit
+        self.poses = invert(fit.poses[:, [RADIUS]]) @ fit.poses
+        self._painted: dict[int, Posture] = {}  # by frame, since joint spaces are slow to measure
+
+    def run(self) -> Scene:
+        return self._scene(self.fit.surfaces, self._bones)
+
+    def joint_spaces(self) -> Scene:
+        return replace(self._scene(self.fit.bones, self._bones_with_spaces), slow=True)
+
+    def helical_axes(self) -> Scene:
+        return replace(self._scene(self.fit.bones, self._bones_with_axes), faded=frozenset(BONES))
+
+    def _scene(self, meshes: dict[str, Mesh], posture: Callable[[int], Posture]) -> Scene:
+        return Scene(
+            meshes,
+            sliders=[frame_slider(len(self.poses))],
+            posture=lambda values: posture(int(values[0])),
+            viewpoint=BACK_OF_HAND,
+            follows="frame",
+            compass=OF_WRIST.mirrored(self.fit.side),
+        )
+
+    def _bones(self, frame: int) -> Posture:
+        poses = _named(self.poses[frame])
+        if self.fit.fitted[frame]:
+            return Posture(poses)
+        return Posture(poses, "The bones do not match this frame.", marked=frozenset(BONES), doubtful=True)
+
+    @cached_property
+    def _surfaces(self) -> list[Surface]:
+        return [Surface(mesh) for mesh in self.fit.bones.values()]
+
+    def _bones_with_spaces(self, frame: int) -> Posture:
+        if not self.fit.fitted[frame]:
+            return self._bones(frame)
+        if frame not in self._painted:
+            widths = joint_spaces(self._surfaces, self.poses[frame], SPACE_LIMIT)
+            paints = _paints(widths, SPACE_LIMIT, "Joint space (mm)")
+            self._painted[frame] = replace(self._bones(frame), paints=paints)
+        return self._painted[frame]
+
+    def _bones_with_axes(self, frame: int) -> Posture:
+        if not self.fit.fitted[frame]:
+            return self._bones(frame)
+        shapes = {}
+        for bone in (SCAPHOID, LUNATE, CAPITATE):
+            if np.isfinite(self.fit.helical_axes.points[frame, bone]).all():
+                shapes[f"{BONES[bone]} axis"] = self._axis(frame, bone)
+        note = f"Each bone's turn from frame {self.fit.neutral_frame}. A turn of under 8° has no sure axis."
+        return replace(self._bones(frame), shapes=shapes, note=note)
+
+    def _axis(self, frame: int, bone: int) -> Mesh:
+        """A rod along a bone's helical axis, centred where that passes nearest to the bone."""
+        point = self.fit.helical_axes.points[frame, bone]
+        direction = self.fit.helical_axes.directions[frame, bone]
+        centroid = self.fit.wrist.poses[frame, bone, :3, 3]
+        middle = point + direction * (direction @ (centroid - point))
+        ends = middle + np.outer([-AXIS_REACH, AXIS_REACH], direction)
+        return capsule(apply(mirror_if_left(self.fit.side), ends), AXIS_RADIUS)
 
 
 def model_scenes(model: WristModel) -> Scenes:
@@ -46,72 +127,22 @@ def model_scenes(model: WristModel) -> Scenes:
     }
 
 
-def fit_scenes(fit: WristFit) -> Scenes:
-    poses = invert(fit.poses[:, [RADIUS]]) @ fit.poses
-
-    def bones(frame: int) -> Posture:
-        if fit.fitted[frame]:
-            return Posture(_named(poses[frame]))
-        note = "The bones do not match this frame."
-        return Posture(_named(poses[frame]), note, marked=frozenset(BONES), doubtful=True)
-
-    @cache
-    def spaces(frame: int) -> Posture:
-        widths = joint_spaces(surfaces(), poses[frame], SPACE_LIMIT) if fit.fitted[frame] else []
-        paints = {name: Paint(own, SPACE_LIMIT, "Joint space (mm)") for name, own in zip(BONES, widths, strict=False)}
-        return replace(bones(frame), paints=paints)
-
-    @cache
-    def surfaces() -> list[Surface]:
-        return [Surface(mesh) for mesh in fit.bones.values()]
-
-    def axes(frame: int) -> Posture:
-        found, shapes = fit.helical_axes, {}
-        for bone in (SCAPHOID, LUNATE, CAPITATE):
-            point, direction = found.points[frame, bone], found.directions[frame, bone]
-            if fit.fitted[frame] and np.isfinite(point).all():
-                middle = point + direction * (direction @ (fit.wrist.poses[frame, bone, :3, 3] - point))
-                ends = apply(mirror_if_left(fit.side), middle + np.outer([-AXIS_REACH, AXIS_REACH], direction))
-                shapes[f"{BONES[bone]} axis"] = capsule(ends, 0.5)
-        note = f"Each bone's turn from frame {fit.neutral_frame}. A turn of under 8° has no sure axis."
-        return replace(bones(frame), shapes=shapes, note=bones(frame).note or note)
-
-    def scene(meshes: dict[str, Mesh], posture: Callable[[int], Posture], faded: Sequence[str] = ()) -> Scene:
-        sliders = [frame_slider(len(poses))]
-        return Scene(
-            meshes,
-            sliders,
-            lambda values: posture(int(values[0])),
-            BACK_OF_HAND,
-            "frame",
-            frozenset(faded),
-            compass=OF_WRIST.mirrored(fit.side),
-        )
-
-    scenes: Scenes = {
-        "Wrist: the fitted run": partial(scene, fit.surfaces, bones),
-        JOINT_SPACES: lambda: replace(scene(fit.bones, spaces), slow=True),
-    }
-    return scenes | ({"Wrist: helical axes": partial(scene, fit.bones, axes, BONES)} if fit.fitted.any() else {})
+def _model_scene(model: WristModel, sliders: list[Slider], posture: Callable[[Array], Posture]) -> Scene:
+    return Scene(_meshes(model.mean_shapes), sliders, posture, BACK_OF_HAND)
 
 
 def _pose_modes(model: WristModel) -> Scene:
-    return Scene(
-        _meshes(model.mean_shapes),
-        mode_sliders(model.pose),
-        lambda values: Posture(_named(model.poses_at(values))),
-        BACK_OF_HAND,
-    )
+    return _model_scene(model, mode_sliders(model.pose), lambda values: Posture(_named(model.poses_at(values))))
 
 
 def _motion(model: WristModel) -> Scene:
     neutral = to_poses(model.neutral_poses.mean(0))
-    return Scene(
-        _meshes(model.mean_shapes),
-        ANGLE_DIALS,
-        lambda values: Posture(_named(move(neutral, np.radians([*values, 0])))),
-        BACK_OF_HAND,
-    )
+
+    def posture(values: Array) -> Posture:
+        flexion, deviation = np.radians(values)
+        return Posture(_named(move(neutral, np.array([flexion, deviation, 0]))))
+
+    return _model_scene(model, ANGLE_DIALS, posture)
 
 
 def _shape_modes(model: WristModel, *, painted: bool) -> Scene:
@@ -119,31 +150,38 @@ def _shape_modes(model: WristModel, *, painted: bool) -> Scene:
 
     def posture(values: Array) -> Posture:
         shapes = model.shapes_at(values)
-        changes = np.linalg.norm(shapes - model.mean_shapes, axis=2) if painted else ()
-        paints = {
-            name: Paint(change, CHANGE_LIMIT, "From the mean (mm)")
-            for name, change in zip(BONES, changes, strict=False)
-        }
+        paints = {}
+        if painted:
+            changes = np.linalg.norm(shapes - model.mean_shapes, axis=2)
+            paints = _paints(changes, CHANGE_LIMIT, "From the mean (mm)")
         return Posture(neutral, shapes=_meshes(shapes), paints=paints)
 
-    return Scene(_meshes(model.mean_shapes), mode_sliders(model.shape), posture, BACK_OF_HAND)
+    return _model_scene(model, mode_sliders(model.shape), posture)
 
 
 def _training_scans(model: WristModel) -> Scene:
-    def posture(values: Array) -> Posture:
-        scan = int(values[0]) - 1
-        scores = {"Shape": model.subject_coefficients[model.scan_subjects[scan]], "Pose": model.scan_coefficients[scan]}
-        notes = [f"{model.scan_title(scan)}."]
-        notes += [
-            f"{kind} scores: {', '.join(f'{s:+.1f}' for s in own[:SCORES_SHOWN])} SD."
-            for kind, own in scores.items()
-            if len(own)
-        ]
-        notes += [f"Check it: {model.faults[scan]}."] if model.faults[scan] else []
-        shapes = _meshes(model.shapes_at(scores["Shape"]))
-        return Posture(_named(model.scan_poses[scan]), " ".join(notes), shapes, doubtful=bool(model.faults[scan]))
+    return _model_scene(model, [counting_slider("Scan", len(model.scan_names))], partial(_training_scan, model))
 
-    return Scene(_meshes(model.mean_shapes), [Slider("Scan", 1, len(model.scan_names), 1, "")], posture, BACK_OF_HAND)
+
+def _training_scan(model: WristModel, values: Array) -> Posture:
+    scan = int(values[0]) - 1
+    shape_scores = model.subject_coefficients[model.scan_subjects[scan]]
+    fault = model.faults[scan]
+
+    notes = [f"{model.scan_title(scan)}."]
+    for kind, scores in (("Shape", shape_scores), ("Pose", model.scan_coefficients[scan])):
+        if len(scores):
+            listed = ", ".join(f"{score:+.1f}" for score in scores[:SCORES_SHOWN])
+            notes.append(f"{kind} scores: {listed} SD.")
+    if fault:
+        notes.append(f"Check it: {fault}.")
+
+    shapes = _meshes(model.shapes_at(shape_scores))
+    return Posture(_named(model.scan_poses[scan]), " ".join(notes), shapes=shapes, doubtful=bool(fault))
+
+
+def _paints(by_bone: list[Array] | Array, limit: float, title: str) -> dict[str, Paint]:
+    return {name: Paint(values, limit, title) for name, values in zip(BONES, by_bone, strict=True)}
 
 
 def _meshes(shapes: Array) -> dict[str, Mesh]:
