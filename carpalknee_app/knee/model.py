@@ -7,7 +7,7 @@ import numpy as np
 
 from carpalknee_app.errors import InputError
 from carpalknee_app.knee.anatomy.parameters import to_parameters
-from carpalknee_app.knee.anatomy.scans import Knee
+from carpalknee_app.knee.anatomy.scans import Knee, angle_groups
 from carpalknee_app.knee.motion.path import FlexionPath
 from carpalknee_app.knee.paper.enlargement import PAPER_STEP, Enlargement, enlarge
 from carpalknee_app.progress import SILENT, Progress
@@ -15,7 +15,6 @@ from carpalknee_app.stats.gaussian import GaussianModel
 
 FEWEST_SCANS = 3
 LEAST_RANGE = np.radians(10)
-SAME_ANGLE = np.radians(3)
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,17 +52,6 @@ def check_enough(scan_names: list[str]) -> None:
             f"A flexion model needs scans of one knee at {FEWEST_SCANS} or more angles, such as 0, 45 and "
             f"90 degrees. Found {len(scan_names)}: {', '.join(scan_names)}."
         )
-
-
-def angle_groups(knee: Knee) -> list[list[int]]:
-    """The scans, with those at one flexion together."""
-    groups: list[list[int]] = []
-    for index in np.argsort(knee.flexions).tolist():
-        if groups and knee.flexions[index] - knee.flexions[groups[-1][0]] < SAME_ANGLE:
-            groups[-1].append(index)
-        else:
-            groups.append([index])
-    return groups
 
 
 def build_model(knee: Knee, *, step: float = PAPER_STEP, progress: Progress = SILENT) -> KneeModel:

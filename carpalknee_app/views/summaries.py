@@ -3,7 +3,8 @@
 import numpy as np
 
 from carpalknee_app.io.project import Project
-from carpalknee_app.knee.model import KneeModel, angle_groups
+from carpalknee_app.knee.anatomy.scans import angle_groups
+from carpalknee_app.knee.model import KneeModel
 from carpalknee_app.knee.planning.graft import GraftPlan
 from carpalknee_app.knee.planning.measures import TITLES
 from carpalknee_app.views.knee.text import describe_footprints

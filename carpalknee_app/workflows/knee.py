@@ -125,9 +125,11 @@ def pose_from_points(project: Project, path: Path) -> KneePose:
 
 def _predicted(project: Project, prediction: Prediction) -> KneePose:
     knee = knee_of(project)
-    doubts = {name: prediction.doubt(index, knee.bones[name].points[::20]) for index, name in enumerate(knee.moving)}
+    doubts = {
+        name: prediction.expected_error(index, knee.bones[name].points[::20]) for index, name in enumerate(knee.moving)
+    }
     if project.footprints:
-        doubts["acl_tibia"] = prediction.doubt(TIBIA, project.footprints.tibia)
+        doubts["acl_tibia"] = prediction.expected_error(TIBIA, project.footprints.tibia)
     return _pose(project, prediction.poses, prediction.within_scans, doubts)
 
 

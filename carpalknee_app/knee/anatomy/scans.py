@@ -21,6 +21,7 @@ MOVING_BONES = ("patella", "tibia")
 BONES = ("femur", *MOVING_BONES)
 STRUCTURES = (*BONES, "acl")
 TIBIA = -1
+SAME_ANGLE = np.radians(3)
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,3 +108,14 @@ class Knee:
     def in_reference_scan(self, poses: Array) -> Array:
         """Poses as they act in the reference scan's own coordinates, on the patient's own side."""
         return np.linalg.inv(self.femur_from_scans[0]) @ poses @ self.femur_from_scans[0]
+
+
+def angle_groups(knee: Knee) -> list[list[int]]:
+    """The scans, with those at one flexion together."""
+    groups: list[list[int]] = []
+    for index in np.argsort(knee.flexions).tolist():
+        if groups and knee.flexions[index] - knee.flexions[groups[-1][0]] < SAME_ANGLE:
+            groups[-1].append(index)
+        else:
+            groups.append([index])
+    return groups

@@ -105,7 +105,7 @@ class Prediction:
     flexion: float
     within_scans: bool
 
-    def doubt(self, bone: int, points: Array) -> float:
+    def expected_error(self, bone: int, points: Array) -> float:
         """The root mean square error, in mm, to expect at (N, 3) points of a moving bone."""
         errors = apply(self.varied[:, bone] - self.poses[bone], points)
         return float(np.sqrt((errors**2).sum((0, 2)).mean()))

@@ -11,8 +11,7 @@ from carpalknee_app.errors import InputError
 from carpalknee_app.geometry.transforms import apply, best_fit
 from carpalknee_app.knee.anatomy.footprints import Footprints
 from carpalknee_app.knee.anatomy.parameters import to_parameters
-from carpalknee_app.knee.anatomy.scans import TIBIA, Knee
-from carpalknee_app.knee.model import angle_groups
+from carpalknee_app.knee.anatomy.scans import TIBIA, Knee, angle_groups
 from carpalknee_app.knee.paper.methods import ENLARGED, FLEXION, TWIST, Settings, train_methods
 from carpalknee_app.progress import SILENT, Progress
 

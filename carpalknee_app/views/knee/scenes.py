@@ -65,7 +65,7 @@ class _Stage:
 
         def posture(values: Array) -> Posture:
             prediction = model.path.predict(np.radians(values[0]))
-            doubt = prediction.doubt(TIBIA, knee.bones["tibia"].points[::20])
+            doubt = prediction.expected_error(TIBIA, knee.bones["tibia"].points[::20])
             notes = [] if prediction.within_scans else ["Outside the scanned range."]
             notes.append(f"Predicted to about {doubt:.1f} mm at the tibia.")
             if plan:
