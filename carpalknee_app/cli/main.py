@@ -12,9 +12,10 @@ from carpalknee_app.cli.knee_words import add_knee
 from carpalknee_app.cli.run_words import add_track
 from carpalknee_app.cli.words import add_series, command
 from carpalknee_app.cli.wrist_words import add_segment, add_wrist
-from carpalknee_app.errors import InputError
+from carpalknee_app.errors import Action, InputError
 
 COMMANDS = ("demo", "knee", "segment", "wrist", "track", "export", "batch", "info", "selftest")
+OPTIONS = {Action.CHOOSE_SERIES: "--series N", Action.NAME_LABELS: "--labels BONE=1,..."}
 
 
 def main(words: Sequence[str] | None = None) -> int:
@@ -23,6 +24,10 @@ def main(words: Sequence[str] | None = None) -> int:
         return _run(arguments) or 0
     except InputError as error:
         print(f"carpalknee: {error}", file=sys.stderr)
+        for number, choice in error.choices.items():
+            print(f"  {number}: {choice}", file=sys.stderr)
+        if error.action in OPTIONS:
+            print(f"Use {OPTIONS[error.action]}", file=sys.stderr)
     except OSError as error:
         print(f"carpalknee: {error.filename or 'A file'}: {error.strerror or error}.", file=sys.stderr)
     except KeyboardInterrupt:

@@ -15,7 +15,7 @@ from pydicom.dataset import Dataset
 from pydicom.uid import RLELossless
 
 from carpalknee_app.cli.main import main
-from carpalknee_app.errors import InputError
+from carpalknee_app.errors import Action, InputError
 from carpalknee_app.geometry.mesh import Mesh
 from carpalknee_app.geometry.transforms import apply
 from carpalknee_app.io.interchange.points import read_points
@@ -82,8 +82,10 @@ def test_each_form_of_dicom_gives_the_same_run(wrist_case, tags, tmp_path, save)
 def test_a_cd_with_two_series_asks_which(wrist_case, tags, tmp_path):
     save_frames(tags, wrist_case.run.frames[:3], tmp_path / "a", SeriesDescription="PA")
     save_frames(tags, wrist_case.run.frames[3:5], tmp_path / "b", BurnedInAnnotation="YES")
-    with pytest.raises(InputError, match=r"--series. 1: RF PA R, 3 of 384 x 384; 2: RF R, 2 of"):
+    with pytest.raises(InputError, match="holds 2 series") as raised:
         read_run(tmp_path)
+    assert raised.value.action is Action.CHOOSE_SERIES
+    assert raised.value.choices == {1: "RF PA R, 3 of 384 x 384", 2: "RF R, 2 of 384 x 384"}
     run = read_run(tmp_path, series=2)
     assert ((run.frames == wrist_case.run.frames[3:5]).all(), run.may_hold_text) == (True, True)
 

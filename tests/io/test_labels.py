@@ -1,8 +1,7 @@
 import pytest
 
-from carpalknee_app.errors import InputError
+from carpalknee_app.errors import Action, InputError
 from carpalknee_app.io.meshes.folders import read_knee_scans
-from carpalknee_app.io.volumes.labels import UnnamedLabels
 from tests.support import ball, write_label_map
 
 BALLS = {"femur": ball(9, (0, 0, 12)), "tibia": ball(7, (2, -1, -8))}
@@ -27,8 +26,9 @@ def test_slicers_segments_are_found_by_name(tmp_path, layered):
 @pytest.mark.parametrize("ending", [".nii.gz", ".mha"])
 def test_unnamed_labels_are_asked_about_and_then_taken(tmp_path, ending):
     path = write_label_map(tmp_path / f"scan{ending}", BALLS, named=False)
-    with pytest.raises(UnnamedLabels, match=r"1 \(3\.0 mL\), 2 \(1\.4 mL\).*--labels"):
+    with pytest.raises(InputError, match="does not name its labels") as raised:
         read_knee_scans(tmp_path)
+    assert (raised.value.action, raised.value.choices) == (Action.NAME_LABELS, {1: "3.0 mL", 2: "1.4 mL"})
     assert_has_the_balls(read_knee_scans(path, {"femur": 1, "tibia": 2})[0])
     for labels, message in [
         ({"femur": 1, "tibia": 9}, "no tibia with the label 9"),

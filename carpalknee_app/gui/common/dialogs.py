@@ -101,13 +101,13 @@ def choose_some(parent: QWidget, question: str, choices: Sequence[str], chosen: 
     return None
 
 
-def name_labels(parent: QWidget, volumes: dict[int, float], names: Sequence[str]) -> dict[str, int]:
+def name_labels(parent: QWidget, volumes: dict[int, str], names: Sequence[str]) -> dict[str, int]:
     """Which label is which structure. It is empty if the user cancels."""
     form, boxes = QFormLayout(), {name: QComboBox() for name in names}
     for name, box in boxes.items():
         box.addItem("None")
         for label, volume in volumes.items():
-            box.addItem(f"Label {label} ({volume:.1f} mL)", label)
+            box.addItem(f"Label {label} ({volume})", label)
         form.addRow("ACL" if name == "acl" else name.capitalize(), box)
     if confirmed(parent, "Which label is which?", form):
         return {name: box.currentData() for name, box in boxes.items() if box.currentIndex()}

@@ -6,14 +6,13 @@ from typing import Any
 
 from PySide6.QtWidgets import QWidget
 
+from carpalknee_app.errors import Action, InputError
 from carpalknee_app.gui.common import dialogs, import_dialogs
 from carpalknee_app.gui.common.document import Document
 from carpalknee_app.gui.common.jobs import Jobs
-from carpalknee_app.io.dicom.series import SeveralSeries
 from carpalknee_app.io.meshes.brown import is_brown_subject
 from carpalknee_app.io.meshes.listing import Entry, list_files
 from carpalknee_app.io.project import Project
-from carpalknee_app.io.volumes.labels import UnnamedLabels
 from carpalknee_app.knee.anatomy.scans import STRUCTURES
 from carpalknee_app.progress import Progress
 from carpalknee_app.workflows import knee, runs, segmenting, wrist
@@ -116,20 +115,22 @@ class Importer:
     ) -> None:
         project = self._document.project
 
-        def work(progress: Progress) -> Project | UnnamedLabels | SeveralSeries:
+        def work(progress: Progress) -> Project | InputError:
             try:
                 return step(project, progress, **answers)
-            except (UnnamedLabels, SeveralSeries) as question:
+            except InputError as question:
+                if question.action not in (Action.CHOOSE_SERIES, Action.NAME_LABELS):
+                    raise
                 return question
 
-        def done(result: Project | UnnamedLabels | SeveralSeries) -> None:
+        def done(result: Project | InputError) -> None:
             if isinstance(result, Project):
                 self._document.edit(result)
                 then()
-            elif isinstance(result, SeveralSeries):
-                if (index := dialogs.choose_one(self._window, "Which series?", result.titles)) is not None:
+            elif result.action is Action.CHOOSE_SERIES:
+                if (index := dialogs.choose_one(self._window, "Which series?", [*result.choices.values()])) is not None:
                     self._load(title, step, then, names, **answers, series=index + 1)
-            elif labels := dialogs.name_labels(self._window, result.volumes, names):
+            elif labels := dialogs.name_labels(self._window, result.choices, names):
                 self._load(title, step, then, names, **(answers | {"labels": labels}))
 
         self._jobs.start(title, work, done)

@@ -12,10 +12,14 @@ from carpalknee_app.studies.patient import Identity, Origin
 def origin_of(tags: Dataset) -> Origin:
     identity = Identity(
         name=_readable(PersonName(str(tags.get("PatientName") or ""))),
-        patient_id=str(tags.get("PatientID") or "").strip(),
+        patient_id=patient_id_of(tags),
         birth_date=_date(tags, "PatientBirthDate"),
     )
     return Origin(identity, taken_on=_date(tags, "StudyDate"))
+
+
+def patient_id_of(tags: Dataset) -> str:
+    return str(tags.get("PatientID") or "").strip()
 
 
 def _readable(name: PersonName) -> str:

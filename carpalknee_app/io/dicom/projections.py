@@ -161,7 +161,7 @@ def write_run(path: Path, run: Run, source_to_detector: float) -> None:
         ["DERIVED", "PRIMARY", "SINGLE PLANE"],
     )
     tags.StudyInstanceUID, tags.SeriesInstanceUID = generate_uid(), generate_uid()
-    tags.PatientName, tags.PatientID = "Synthetic", "SYNTHETIC"
+    tags.PatientName, tags.PatientID = "Synthetic", ""
     tags.DistanceSourceToDetector, tags.DistanceSourceToPatient = f"{source_to_detector:g}", f"{run.depth:g}"
     tags.ImagerPixelSpacing = [f"{spacing:.8g}" for spacing in source_to_detector / run.camera.focal[::-1]]
     if run.side:

@@ -7,7 +7,6 @@ import numpy as np
 
 from carpalknee_app.errors import InputError
 from carpalknee_app.io.dicom import projections as dicom
-from carpalknee_app.io.dicom.origin import origin_of
 from carpalknee_app.io.dicom.series import Series, chosen, series_in
 from carpalknee_app.io.files import entries, existing_file
 from carpalknee_app.io.frames import IMAGE_ENDINGS, check_size, read_images
@@ -68,6 +67,6 @@ def _read_series(path: Path, series: Series) -> tuple[Run, Origin]:
         note(f"{path.name} was compressed with loss, which blurs fine detail.")
     frames = list(map(dicom.read_pixels, series.paths, series.headers, strict=False))
     try:
-        return dicom.run_of(frames[0] if len(frames) == 1 else np.concatenate(frames), series.headers), origin_of(tags)
+        return dicom.run_of(frames[0] if len(frames) == 1 else np.concatenate(frames), series.headers), series.origin
     except (TypeError, ValueError) as error:
         raise InputError(f"{path} has a damaged header. Export it again.") from error

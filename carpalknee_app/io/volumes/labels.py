@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from carpalknee_app.arrays import Array
-from carpalknee_app.errors import InputError
+from carpalknee_app.errors import Action, InputError
 from carpalknee_app.geometry.mesh import Mesh
 from carpalknee_app.io.files import entries
 from carpalknee_app.io.names import structure_named
@@ -20,18 +20,6 @@ from carpalknee_app.volume.volume import Volume
 from carpalknee_app.wrist.anatomy.bones import BONES
 
 MOST_LABELS = 200  # more values than this are an image's greys
-
-
-class UnnamedLabels(InputError):
-    """The file does not say which label is which bone. `volumes` gives each label's size in mL."""
-
-    def __init__(self, path: Path, volumes: dict[int, float], wanted: Collection[str]) -> None:
-        found = ", ".join(f"{label} ({volume:.1f} mL)" for label, volume in volumes.items())
-        example = ",".join(f"{name}={label}" for name, label in zip(wanted, volumes, strict=False))
-        super().__init__(
-            f"{path} does not name its labels, which are {found}. Say which is which, as in --labels {example}."
-        )
-        self.volumes = volumes
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,13 +98,16 @@ def _places(
     for text, layer, value in segments:
         if name := structure_named(text, names):
             if name in found:
-                raise InputError(
-                    f"{path} has two labels for the {name}. Say which to use, as in --labels {name}={value}."
-                )
+                raise _ask_about_labels(label_map, f"{path} has two labels for the {name}.", "Say which to use.")
             found[name] = layer, value
     if not found:
-        raise UnnamedLabels(path, label_map.volumes(), names)
+        raise _ask_about_labels(label_map, f"{path} does not name its labels.", "Say which is which.")
     return found
+
+
+def _ask_about_labels(label_map: _LabelMap, cause: str, remedy: str) -> InputError:
+    choices = {label: f"{volume:.1f} mL" for label, volume in label_map.volumes().items()}
+    return InputError(cause, remedy, action=Action.NAME_LABELS, choices=choices)
 
 
 def named_structures(path: Path, names: Collection[str]) -> set[str]:
