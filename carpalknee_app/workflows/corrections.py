@@ -82,7 +82,9 @@ def fitted_study(project: Project) -> tuple[XrayStudy, Fit]:
     return study, study.result
 
 
-def _motion(camera: Camera, centre: Array, pixels: Sequence[float], turn_deg: float, tilt_deg: Sequence[float]) -> Array:
+def _motion(
+    camera: Camera, centre: Array, pixels: Sequence[float], turn_deg: float, tilt_deg: Sequence[float]
+) -> Array:
     """In the camera's frame, about `centre`."""
     across = np.append(np.divide(pixels, camera.focal) * centre[2], 0)
     rotation = turn_deg * unit(centre) + [tilt_deg[1], -tilt_deg[0], 0]

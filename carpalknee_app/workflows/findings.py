@@ -39,7 +39,7 @@ def reassess(project: Project, *, paper_thresholds: bool | None = None) -> Proje
 
 
 def mark_healthy(project: Project, names: Collection[str]) -> Project:
-    """Choose three or more of a trained model's subjects as the healthy reference. With none, synthetic wrists serve."""
+    """Make three or more of the trained model's subjects its healthy reference. With none, synthetic wrists serve."""
     study = project.find(ModelStudy)
     if study is None or study.model is None or study.model.synthetic:
         raise InputError("This project has no model of real wrists.", "Train one first.", action=Action.TRAIN_MODEL)
@@ -61,7 +61,9 @@ def compare_bones(project: Project, first: str, second: str) -> PairTest:
 
 def pair_named(first: str, second: str) -> Pair:
     if first == second or not {first, second} <= set(BONES):
-        raise InputError(f"{first} and {second} are not two bones.", f"Name two different bones, from {', '.join(BONES)}.")
+        raise InputError(
+            f"{first} and {second} are not two bones.", f"Name two different bones, from {', '.join(BONES)}."
+        )
     return BONES.index(first), BONES.index(second)
 
 
@@ -114,9 +116,7 @@ def _outside_wrist(project: Project, fit: WristFit, path: AnyPath, other_patient
         raise InputError(f"{path} holds {len(fitted)} fitted wrists.", "Choose a project that holds one.")
     other = review_wrist(other_project.choose_study(fitted[0]))
     if other.fit.direction != fit.direction:
-        raise InputError(
-            f"{path} is seen from the {other.fit.direction}.", "Choose a run that is seen as this one is."
-        )
+        raise InputError(f"{path} is seen from the {other.fit.direction}.", "Choose a run that is seen as this one is.")
     if not other.fit.fitted.any():
         raise InputError(f"No frame of {path} is fitted.", "Refit it first.")
     return OutsideWrist(without_margins(other.run, other.fit, other.run), other.fit, other.finding, relation)

@@ -42,7 +42,9 @@ def load_meshes(
     files = as_paths(paths)
     names = {path.stem.casefold() for path in files}
     if len(names) < len(files) or not 0 < len(files) <= MOST_MESHES:
-        raise InputError("These meshes cannot be tracked.", f"Give 1 to {MOST_MESHES} meshes, each with a name of its own.")
+        raise InputError(
+            "These meshes cannot be tracked.", f"Give 1 to {MOST_MESHES} meshes, each with a name of its own."
+        )
     meshes = {path.stem: read_mesh(path, as_saved=True) for path in files}
     return _with_meshes(project, meshes, as_paths(starts))
 
