@@ -1,35 +1,48 @@
 """Long work, on a worker thread. One job runs at a time, so each starts from the last one's result."""
 
-import time
-from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import suppress
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from typing import Any
 
-from PySide6.QtCore import QObject, Qt, QThread, Signal
+from PySide6.QtCore import QObject, QThread, Signal
 
+from carpalknee_app.errors import Action, InputError
+from carpalknee_app.gui.common.latest import Latest
 from carpalknee_app.notes import collected_notes
-from carpalknee_app.progress import Cancelled, Progress
+from carpalknee_app.progress import Progress
+
+type Questions = Mapping[Action, Callable[[InputError], object]]
 
 SETTLING = 0.08  # seconds that the interface has to itself, to show a job's result
+STACK_BYTES = 16 * 2**20  # A Mac's default is too small for the compiler.
+
+
+@dataclass(frozen=True)
+class _Job:
+    title: str
+    work: Callable[[Progress], Any]
+    done: Callable[[Any], object]
+    questions: Questions
+    cancellable: bool
 
 
 class _Worker(QThread):
     progressed = Signal(object)
 
-    def __init__(self, work: Callable[[Progress], Any], done: Callable[[Any], object]) -> None:
+    def __init__(self, job: _Job) -> None:
         super().__init__()
-        self.work, self.done = work, done
+        self.job = job
         self.progress = Progress(self.progressed.emit)
+        self.cancelled = False
         self.result: Any = None
         self.error: Exception | None = None
         self.notes: list[str] = []
-        self.setStackSize(16 * 2**20)  # A Mac's default is too small for the compiler.
+        self.setStackSize(STACK_BYTES)
 
     def run(self) -> None:
         with collected_notes() as self.notes:
             try:
-                self.result = self.work(self.progress)
+                self.result = self.job.work(self.progress)
             except Exception as error:  # Whatever it is, the window reports it and lives on.
                 self.error = error
 
@@ -50,20 +63,35 @@ class Jobs(QObject):
     def busy(self) -> bool:
         return self._worker is not None
 
+    @property
+    def cancellable(self) -> bool:
+        """Whether a job is running that a cancel would stop."""
+        worker = self._worker
+        return worker is not None and worker.job.cancellable and not worker.cancelled
+
     def start(
-        self, title: str, work: Callable[[Progress], Any], done: Callable[[Any], object] = lambda _: None
+        self,
+        title: str,
+        work: Callable[[Progress], Any],
+        done: Callable[[Any], object] = lambda _: None,
+        *,
+        questions: Questions | None = None,
+        cancellable: bool = True,
     ) -> None:
-        """Run `work` on a thread, then `done` with its result here, unless it fails or is cancelled."""
+        """Run `work` on a thread, then `done` with its result here, unless it fails or is cancelled.
+
+        If another job is running, this one waits its turn. An error whose action is among the `questions` is put to
+        the user by that function, in place of being reported.
+        """
+        job = _Job(title, work, done, questions or {}, cancellable)
         if self.busy:
-            return
-        self._worker = _Worker(work, done)
-        self._worker.progressed.connect(self.progressed)
-        self._worker.finished.connect(self._finish)
-        self.started.emit(title)
-        self._worker.start()
+            self._waiting.append(lambda: self._run(job))
+        else:
+            self._run(job)
 
     def cancel(self) -> None:
-        if self._worker:
+        if self._worker and self._worker.job.cancellable:
+            self._worker.cancelled = True
             self._worker.progress.cancel()
 
     def once_idle(self, then: Callable[[], object]) -> None:
@@ -71,61 +99,34 @@ class Jobs(QObject):
         self._waiting.append(then)
         self._go_on()
 
+    def _run(self, job: _Job) -> None:
+        self._worker = _Worker(job)
+        self._worker.progressed.connect(self.progressed)
+        self._worker.finished.connect(self._finish)
+        self.started.emit(job.title)
+        self._worker.start()
+
     def _go_on(self) -> None:
         while self._waiting and not self.busy:
             self._waiting.pop(0)()
 
     def _finish(self) -> None:
-        worker, self._worker = self._worker, None
+        worker = self._worker
         assert worker
+        self._worker = None
         worker.wait()
         Latest.hold(SETTLING)
         self.ended.emit()
-        with suppress(Cancelled):
-            worker.progress.check()
-            if worker.error:
-                self.failed.emit(worker.error)
-            else:
-                worker.done(worker.result)
-                self.noted.emit(worker.notes)
+        if not worker.cancelled:
+            self._deliver(worker)
         self._go_on()
 
-
-class Latest(QObject):
-    """Work for the display alone, such as drawing a plot. Only the result of the newest request is passed on."""
-
-    _pool = ThreadPoolExecutor(1)
-    _finished = Signal(object)
-
-    def __init__(self, parent: QObject, done: Callable[[Any], object]) -> None:
-        super().__init__(parent)
-        self._done = done
-        self._future: Future[Any] | None = None
-        self._finished.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
-
-    @classmethod
-    def hold(cls, seconds: float) -> None:
-        cls._pool.submit(time.sleep, seconds)
-
-    @property
-    def busy(self) -> bool:
-        return self._future is not None
-
-    def request(self, work: Callable[[], Any]) -> None:
-        self.drop()
-        self._future = self._pool.submit(work)
-        self._future.add_done_callback(self._announce)
-
-    def drop(self) -> None:
-        if self._future:
-            self._future.cancel()
-        self._future = None
-
-    def _announce(self, future: Future[Any]) -> None:
-        with suppress(RuntimeError):  # The window may have gone.
-            self._finished.emit(future)
-
-    def _deliver(self, future: Future[Any]) -> None:
-        if future is self._future:
-            self._future = None
-            self._done(future.result())
+    def _deliver(self, worker: _Worker) -> None:
+        error = worker.error
+        if error is None:
+            worker.job.done(worker.result)
+            self.noted.emit(worker.notes)
+        elif isinstance(error, InputError) and error.action and error.action in worker.job.questions:
+            worker.job.questions[error.action](error)
+        else:
+            self.failed.emit(error)

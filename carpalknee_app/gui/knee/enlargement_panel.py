@@ -50,7 +50,7 @@ class EnlargementPanel(ScrollingPanel):
             self._show(update.fraction, update.counts)
 
     def _show_result(self) -> None:
-        model = self._document.project.knee_model
+        model = self._document.knee.model if self._document.knee else None
         self._show(1.0 if model else 0.0, model.enlargement.counts if model else {})
 
     def _show(self, fraction: float, counts: Mapping[str, int]) -> None:

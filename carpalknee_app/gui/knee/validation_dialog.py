@@ -10,14 +10,14 @@ from carpalknee_app.gui.common.document import Document
 from carpalknee_app.gui.common.jobs import Jobs
 from carpalknee_app.gui.common.widgets import button, column, offer, row
 from carpalknee_app.gui.viewers.charts import Charts
-from carpalknee_app.io.project import Project
+from carpalknee_app.studies.study import KneeStudy
 from carpalknee_app.knee.paper.enlargement import PAPER_STEP
 from carpalknee_app.knee.paper.validation import Validation
 from carpalknee_app.progress import Progress
-from carpalknee_app.report.validation import validation_pages
+from carpalknee_app.views.knee.validation import validation_pages
 from carpalknee_app.workflows import knee_validation
 
-Source = Callable[[Progress], tuple[Mapping[str, Project], list[str]]]
+Source = Callable[[Progress], tuple[Mapping[str, KneeStudy], list[str]]]
 
 
 class ValidationDialog(QDialog):
@@ -58,26 +58,35 @@ class ValidationDialog(QDialog):
         self.resize(900, 660)
         for changed in (jobs.started, jobs.ended, document.changed):
             changed.connect(self._refresh)
+        document.started_over.connect(self._forget)
+        self._refresh()
+
+    def _forget(self) -> None:
+        """The results may be of the last patient's knee."""
+        self.validation = None
+        self.blind.setText("")
+        self.charts.set_pages({})
         self._refresh()
 
     def _refresh(self) -> None:
         busy = "Wait for the job to end." * self._jobs.busy
-        offer(self.knee_button, busy or "Build a knee first." * (self._document.project.knee is None))
+        offer(self.knee_button, busy or "Build a knee first." * (not (self._document.knee and self._document.knee.knee)))
         for each in (self.folder_button, self.phantom_button):
             offer(each, busy)
         for each in (self.csv_button, self.report_button):
             offer(each, busy or "Validate something first." * (self.validation is None))
 
     def _this_knee(self) -> None:
-        project, path = self._document.project, self._document.path
-        self._run(lambda _: ({path.name if path else "the open knee": project}, []))
+        study = self._document.knee
+        assert study
+        self._run(lambda _: ({"the open knee": study}, []))
 
     def _folder(self) -> None:
         if folder := dialogs.choose_folder(self, "Choose a folder of knees"):
             self._run(lambda progress: (knee_validation.read_knees(folder, progress=progress), []))
 
     def _run(self, source: Source) -> None:
-        model = self._document.project.knee_model
+        model = self._document.knee.model if self._document.knee else None
         modes, clamp = 11 if self.eleven_modes.isChecked() else None, 3.0 if self.clamp.isChecked() else None
         settings = knee_validation.Settings(model.step if model else PAPER_STEP, modes, clamp)
         typed = [name.strip() for name in self.blind.text().split(",") if name.strip()]

@@ -7,7 +7,8 @@ from PySide6.QtWidgets import QComboBox, QDoubleSpinBox, QGridLayout, QLineEdit
 from carpalknee_app.arrays import Array
 from carpalknee_app.gui.common import dialogs
 from carpalknee_app.gui.common.document import Document
-from carpalknee_app.gui.common.importing import Importer
+from carpalknee_app.gui.common.importing import Importer, segmentation_at_stake
+from carpalknee_app.studies.study import ModelStudy
 from carpalknee_app.gui.common.jobs import Jobs
 from carpalknee_app.gui.common.panel import JobPanel
 from carpalknee_app.gui.common.widgets import button, column, offer, row, text_label
@@ -16,10 +17,11 @@ from carpalknee_app.segmentation.brush import paint
 from carpalknee_app.views.colours import BONE_COLOURS
 from carpalknee_app.volume.volume import Volume
 from carpalknee_app.workflows import segmenting
-from carpalknee_app.wrist.training.segmentation import STROKES
+from carpalknee_app.wrist.training.segmentation import STROKES, Segmentation
 
 VOLUMES = "Volumes (*.nii *.nii.gz *.nrrd *.nhdr *.mha *.mhd *.hdr)"
 LABEL_MAPS = "Label maps (*.seg.nrrd *.nrrd *.nii.gz *.nii *.mha)"
+FIRST_SUBJECT = "Subject 1"
 HINT = "Paint inside each bone in a few slices, and round them with Background, metacarpals included. Then grow."
 
 
@@ -42,18 +44,18 @@ class SegmentPanel(JobPanel):
         self.load_button = button(
             "Load scan…",
             "A CT or MRI volume of a wrist",
-            lambda: importer.scan(dialogs.choose_file(self, "Choose a scan", VOLUMES)),
+            self._load_file,
         )
         self.dicom_button = button(
             "DICOM folder…",
             "A CT or MRI series",
-            lambda: importer.scan(dialogs.choose_folder(self, "Choose the folder of a series")),
+            self._load_folder,
         )
         self.strokes_button = button("Load strokes…", "Strokes that were drawn elsewhere", self._load_strokes)
         self.grow_button = button("Grow", "Grow the strokes into whole bones", self._grow)
         self.next_button = button("Next pose…", "Carry these labels to another scan of this wrist", self._carry)
         self.save_button = button("Save labels…", "As a label map", self._save)
-        self.subject = QLineEdit("Subject 1")
+        self.subject = QLineEdit(FIRST_SUBJECT)
         self.subject.setAccessibleName("Subject")
         self.add_button = button("Add to cohort", "Add this scan to the subject's, for training", self._add)
         self._hint = text_label()
@@ -77,10 +79,23 @@ class SegmentPanel(JobPanel):
             grid.setRowStretch(line, 1)
             grid.setColumnStretch(line, 1)
         self.fill(grid, stretch=False)
+        document.started_over.connect(lambda: self.subject.setText(FIRST_SUBJECT))
         self.refresh()
 
+    @property
+    def _scan(self) -> Segmentation | None:
+        return self.document.research.segmentation if self.document.research else None
+
+    def _load_file(self) -> None:
+        if path := dialogs.choose_file(self, "Choose a scan", VOLUMES):
+            self._importer.scan(path)
+
+    def _load_folder(self) -> None:
+        if path := dialogs.choose_folder(self, "Choose the folder of a series"):
+            self._importer.scan(path)
+
     def refresh(self) -> None:
-        scan = self.document.project.segmentation
+        scan = self._scan
         if scan and scan.image is not self._image:
             low, high = np.percentile(scan.image.voxels[::4, ::4, ::4], [1, 99.8])
             window = max(low, -300.0), max(high, low + 1)  # In CT, air is far darker than anything of interest.
@@ -97,7 +112,7 @@ class SegmentPanel(JobPanel):
         self._hint.setText(f"{scan.name}. {HINT}" if scan else "Load a scan of a wrist to segment it.")
 
     def _show(self, strokes: Array | None) -> None:
-        scan, layers = self.document.project.segmentation, None
+        scan, layers = self._scan, None
         if scan and strokes is not None:
             upright = scan.image.upright
             layers = (
@@ -109,7 +124,7 @@ class SegmentPanel(JobPanel):
             view.set_layers(layers)
 
     def _paint(self, axis: int, start: Array, end: Array) -> None:
-        if scan := self.document.project.segmentation:
+        if scan := self._scan:
             self._wet = scan.strokes.copy() if self._wet is None else self._wet
             paint(
                 *scan.image.upright(self._wet), axis, start, end, self.brush_size.value() / 2, self.brush.currentData()
@@ -139,7 +154,7 @@ class SegmentPanel(JobPanel):
                 lambda project, progress: segmenting.find_surfaces(
                     segmenting.segment_like(project, path, progress), progress
                 ),
-                drops=self._importer.segmentation_at_stake,
+                drops=segmentation_at_stake(self.document.research or ModelStudy()),
             )
 
     def _save(self) -> None:
@@ -148,8 +163,5 @@ class SegmentPanel(JobPanel):
             self.jobs.start("Saving", lambda _: segmenting.save_labels(project, path))
 
     def _add(self) -> None:
-        subject, drops = (
-            self.subject.text().strip() or "Subject",
-            "wrist fit" if self.document.project.wrist_fit else "",
-        )
-        self.run_step("Adding the scan", lambda project, _: segmenting.add_to_cohort(project, subject), drops=drops)
+        subject = self.subject.text().strip() or "Subject"
+        self.run_step("Adding the scan", lambda project, _: segmenting.add_to_cohort(project, subject))

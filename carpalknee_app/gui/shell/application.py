@@ -16,7 +16,7 @@ from PySide6.QtGui import QFileOpenEvent, QIcon
 from PySide6.QtWidgets import QApplication
 
 from carpalknee_app.gui.common import dialogs
-from carpalknee_app.gui.common.jobs import Latest
+from carpalknee_app.gui.common.latest import Latest
 from carpalknee_app.gui.common.settings import Settings
 from carpalknee_app.gui.common.theme import THEMES, apply_theme
 from carpalknee_app.gui.shell import dropping

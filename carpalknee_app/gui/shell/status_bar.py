@@ -31,6 +31,7 @@ class StatusBar(QStatusBar):
             self.addPermanentWidget(widget)
         self.setMinimumHeight(self.cancel_button.sizeHint().height() + 6)
         self.notes_button.hide()
+        self._jobs = jobs
         jobs.started.connect(self._begin)
         jobs.progressed.connect(self._follow)
         jobs.ended.connect(self._end)
@@ -46,7 +47,7 @@ class StatusBar(QStatusBar):
         self._ticker.start()
         self._tick()
         self._bar.show()
-        self.cancel_button.show()
+        self.cancel_button.setVisible(self._jobs.cancellable)
 
     def _follow(self, update: Update) -> None:
         self.step.setText(f"{update.step}…")

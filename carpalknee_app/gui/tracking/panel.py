@@ -1,4 +1,6 @@
-"""Tracking any meshes, or the project's knee."""
+"""Tracking any meshes, or one of the project's knees."""
+
+from pathlib import Path
 
 from carpalknee_app.gui.common import dialogs
 from carpalknee_app.gui.common.document import Document
@@ -8,8 +10,10 @@ from carpalknee_app.gui.common.jobs import Jobs
 from carpalknee_app.gui.common.panel import JobPanel
 from carpalknee_app.gui.common.run_step import RunStep
 from carpalknee_app.gui.common.widgets import Step, button, first_need, offer, row
+from carpalknee_app.studies.study import KneeStudy
 from carpalknee_app.views.summaries import describe_track
 from carpalknee_app.workflows import tracking
+from carpalknee_app.xray.result import Track
 
 MESHES = "Meshes (*.stl *.ply *.obj *.vtk *.vtp *.iv)"
 POSES = "Pose files (*.tra *.jts *.jtak)"
@@ -19,65 +23,90 @@ DRAG = "Drag each outline onto its shadow in the player. Comma and full stop tur
 class TrackPanel(JobPanel):
     def __init__(self, document: Document, jobs: Jobs, importer: Importer, exporter: Exporter) -> None:
         super().__init__(document, jobs)
-        self._importer, self.run = importer, RunStep(self, importer)
-        self.meshes_button = button("Load meshes…", "Bones or implants, in mm", self._load_meshes)
+        self.run = RunStep(self, importer, to_track=True)
+
+        self.meshes_button = button("Load meshes…", "Bones or implants, in mm", self._choose_meshes)
         self.knee_button = button("This knee", "Its flexion model then needs only the femur placed", self._place_knee)
-        self.track_button = button("Track", "Follow the meshes through the run", self._track)
+        self._subject_step = Step("2  What to track", row(self.meshes_button, self.knee_button))
+
+        self.track_button = button("Track", "Follow the meshes through the run", self._follow)
         self.starts_button = button(
-            "Load starts…", "A pose file for each mesh, in place of dragging", self._load_starts
+            "Load starts…", "A pose file for each mesh, in place of dragging", self.choose_starts
         )
+        self._track_step = Step("3  Track", row(self.track_button, self.starts_button))
+
         self.table_button = button("Table…", "Each frame's measures, as CSV", exporter.table)
         self.poses_button = button("Poses…", "For Autoscoper or JointTrack", exporter.poses)
-        self._steps = [
-            Step("2  What to track", row(self.meshes_button, self.knee_button)),
-            Step("3  Track", row(self.track_button, self.starts_button)),
-            Step("4  Export", row(self.table_button, self.poses_button)),
-        ]
-        self.fill(self.run, *self._steps)
+        self._export_step = Step("4  Export", row(self.table_button, self.poses_button))
+        self.fill(self.run, self._subject_step, self._track_step, self._export_step)
         self.refresh()
 
     def refresh(self) -> None:
-        project = self.document.project
-        track, need = project.track, self.run.need
+        track = self._track
+        tracked = bool(track and track.tracked)
         self.run.refresh()
+
+        need = self.run.need
         offer(self.meshes_button, need)
-        offer(self.knee_button, need or first_need((project.knee_model, "Build a knee's model first, under Knee.")))
-        self._steps[0].tell(", ".join(track.bones) if track else need, done=bool(track), is_next=not (need or track))
-        need, tracked = need or first_need((track, "Choose what to track first.")), bool(track and track.tracked)
-        offer(self.track_button, need or "To correct it, pin a frame in the player and refit." * tracked)
+        offer(self.knee_button, need or first_need((self._knees(), "Build a knee's model first, under Knee.")))
+        self._subject_step.tell(", ".join(track.bones) if track else need, done=bool(track), is_next=not (need or track))
+
+        need = need or first_need((track, "Choose what to track first."))
+        offer(self.track_button, need or first_need((not tracked, "To correct it, pin a frame in the player and refit.")))
         offer(self.starts_button, need)
-        self._steps[1].tell(
-            describe_track(track) if track and tracked else need or DRAG, done=tracked, is_next=not (need or tracked)
-        )
+        text = describe_track(track) if track and tracked else need or DRAG
+        self._track_step.tell(text, done=tracked, is_next=not (need or tracked))
+
         need = first_need((tracked, "Track the run first."))
         for control in (self.table_button, self.poses_button):
             offer(control, need)
-        self._steps[2].tell(need, is_next=tracked)
+        self._export_step.tell(need, is_next=tracked)
 
-    def _load_meshes(self) -> None:
-        if paths := dialogs.choose_files(self, "Choose the meshes", MESHES):
-            self.run_step(
-                "Reading the meshes",
-                lambda project, _: tracking.load_meshes(project, paths),
-                drops=self._importer.fit_at_stake,
-            )
+    def load_meshes(self, paths: list[Path]) -> None:
+        self.run_step("Reading the meshes", lambda project, _: tracking.load_meshes(project, paths), drops=self._at_stake)
 
-    def _place_knee(self) -> None:
-        self.run_step(
-            "Placing the knee", lambda project, _: tracking.place_knee(project), drops=self._importer.fit_at_stake
-        )
+    def load_starts(self, paths: list[Path]) -> None:
+        self.run_step("Reading the starts", lambda project, _: tracking.load_starts(project, paths), drops=self._at_stake)
 
-    def _load_starts(self) -> None:
-        track, paths = tracking.track_of(self.document.project), []
-        for name in list(track.bones)[: 1 if track.of_knee else None]:
-            if not (path := dialogs.choose_file(self, f"Choose the start of {name}", POSES)):
+    def choose_starts(self) -> None:
+        track = self._track
+        if track is None:
+            return
+        paths = []
+        for name in ["femur"] if track.of_knee else track.bones:
+            path = dialogs.choose_file(self, f"Choose the start of {name}", POSES)
+            if path is None:
                 return
             paths.append(path)
-        self.run_step(
-            "Reading the starts",
-            lambda project, _: tracking.load_starts(project, paths),
-            drops=self._importer.fit_at_stake,
-        )
+        self.load_starts(paths)
 
-    def _track(self) -> None:
+    @property
+    def _track(self) -> Track | None:
+        return self.document.tracking.track if self.document.tracking else None
+
+    @property
+    def _at_stake(self) -> str:
+        return "tracking" if self._track and self._track.tracked else ""
+
+    def _knees(self) -> dict[int, str]:
+        """Those that have a model, by the numbers of their studies."""
+        return {
+            number: f"{study.title}, {study.day or 'no date'}"
+            for number, study in enumerate(self.document.project.studies, 1)
+            if isinstance(study, KneeStudy) and study.model
+        }
+
+    def _choose_meshes(self) -> None:
+        if paths := dialogs.choose_files(self, "Choose the meshes", MESHES):
+            self.load_meshes(paths)
+
+    def _place_knee(self) -> None:
+        knees = self._knees()
+        number = next(iter(knees)) if len(knees) == 1 else dialogs.choose_number(self, "Which knee?", knees)
+        if number:
+            self.run_step(
+                "Placing the knee", lambda project, _: tracking.place_knee(project, knee=number), drops=self._at_stake
+            )
+
+    def _follow(self) -> None:
         self.run_step("Tracking", tracking.track_meshes)

@@ -12,7 +12,7 @@ from PySide6.QtGui import QColor, QImage, QMouseEvent, QPainter, QPaintEvent, QP
 from PySide6.QtWidgets import QComboBox, QSizePolicy, QWidget
 
 from carpalknee_app.arrays import Array
-from carpalknee_app.gui.common.jobs import Latest
+from carpalknee_app.gui.common.latest import Latest
 from carpalknee_app.gui.common.widgets import column, row, tight
 from carpalknee_app.views.plot_style import CURSOR, Cursor, Pages, recolour
 

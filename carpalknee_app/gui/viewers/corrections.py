@@ -12,7 +12,7 @@ from carpalknee_app.gui.common.jobs import Jobs
 from carpalknee_app.gui.common.widgets import first_need, offer, row, tight, tool_button
 from carpalknee_app.gui.viewers.pane import Pane
 from carpalknee_app.workflows import corrections
-from carpalknee_app.workflows.views import prepared
+from carpalknee_app.workflows.preparing import prepared
 
 ARROWS = {"Left": (-1, 0), "Right": (1, 0), "Up": (0, -1), "Down": (0, 1)}
 TURNS = {",": -1, ".": 1, "<": -15, ">": 15}  # clockwise degrees
@@ -70,10 +70,10 @@ class Corrections(QWidget):
         self._refresh()
 
     def _refresh(self) -> None:
-        project = self._document.project
-        fit, is_start = project.fit, bool(project.fit and project.fit.is_start)
+        fit = self._document.fit
+        is_start = bool(fit and fit.is_start)
         # A knee's start is its femur's alone.
-        names = list(fit.bones) if fit and not (is_start and project.track and project.track.of_knee) else []
+        names = list(fit.bones) if fit and not (is_start and self._document.knee) else []
         if (names, is_start) != self._listed:
             self._listed = names, is_start
             self.target.blockSignals(True)
@@ -96,7 +96,7 @@ class Corrections(QWidget):
 
     def _move(self, pane: int, gesture: object = None, **motion: Any) -> None:
         document = self._document
-        if self.moving and not (pane and document.project.other_run):
+        if self.moving and not (pane and document.review and document.review.other):
             document.edit(
                 corrections.nudge(
                     document.project, document.frame, self.target.currentData(), second_view=bool(pane), **motion

@@ -10,7 +10,8 @@ from PySide6.QtWidgets import QComboBox, QWidget
 from carpalknee_app.errors import InputError
 from carpalknee_app.gui.common import dialogs
 from carpalknee_app.gui.common.document import Document
-from carpalknee_app.gui.common.jobs import Jobs, Latest
+from carpalknee_app.gui.common.jobs import Jobs
+from carpalknee_app.gui.common.latest import Latest
 from carpalknee_app.gui.common.widgets import (
     add_action,
     column,
@@ -25,6 +26,8 @@ from carpalknee_app.gui.viewers import recording
 from carpalknee_app.gui.viewers.corrections import Corrections
 from carpalknee_app.gui.viewers.pane import KINDS, Pane
 from carpalknee_app.gui.viewers.timeline import Timeline
+from carpalknee_app.gui.common.importing import fit_at_stake
+from carpalknee_app.gui.common.panel import WAIT
 from carpalknee_app.progress import Update
 from carpalknee_app.views.scene import frame_slider
 from carpalknee_app.views.summaries import describe_frame, geometry_rows
@@ -85,6 +88,8 @@ class Player(QWidget):
         document.changed.connect(self._load)
         jobs.progressed.connect(self._show_live)
         jobs.ended.connect(self._end_live)
+        jobs.started.connect(lambda _: offer(self.length_button, WAIT))
+        jobs.ended.connect(lambda: offer(self.length_button))
         self._load()
 
     def _add_controls(self) -> None:
@@ -152,15 +157,17 @@ class Player(QWidget):
             QShortcut(key, pane, context=Qt.ShortcutContext.WidgetShortcut).activated.connect(do)
 
     def _load(self) -> None:
-        project = self._document.project
-        run, fit, other = project.run, project.fit, project.other_run if project.wrist_fit else None
+        document = self._document
+        run = document.run
+        fit = document.fit
+        other = document.review.other if document.review else None
         if not (run and self.view.run and run.frames is self.view.run.frames):
             self.play_button.setChecked(False)
         self.view.set_run(run, fit)
         if other:
             self.beside.set_run(other.run, other.fit)
         else:
-            second = project.second_run
+            second = document.xray.second_run if document.xray else None
             self.beside.set_run(second, fit, second.camera_from(run) if run and second else None)
         self.beside.setVisible(self.beside.run is not None)
         frames, no_run = len(run.frames) if run else 0, "Load a run first." * (run is None)
@@ -174,18 +181,25 @@ class Player(QWidget):
         self._draw()
 
     def _measure_frames(self) -> None:
-        """The first reading after a change works out every frame's, which would hold up the interface."""
-        project, plan = self._document.project, self._document.plan
-        if (sources := (project.fit, project.knee_model, project.footprints, plan)) != self._measured:
-            self._measured = sources
-            self._measurer.drop()
-            if project.fit and project.fit.fitted.any():
-                self._measurer.request(partial(describe_frame, project, int(project.fit.fitted.argmax()), plan))
+        """A tracked knee's first reading after a change works out every frame's, which would hold up the interface."""
+        document = self._document
+        fit = document.fit
+        knee = document.knee
+        sources = (fit, knee and knee.model, knee and knee.footprints, document.plan)
+        if sources == self._measured:
+            return
+        self._measured = sources
+        self._measurer.drop()
+        if document.tracking and fit and fit.fitted.any():
+            frame = int(fit.fitted.argmax())
+            self._measurer.request(partial(describe_frame, document.project, document.tracking, frame, document.plan))
 
     def _draw(self) -> None:
         document = self._document
         project, frame, kind = document.project, document.frame, self.kind.currentText()
-        run, fit, wrist, live = project.run, project.fit, project.wrist_fit, self._live.get(frame)
+        run, fit, live = document.run, document.fit, self._live.get(frame)
+        wrist = document.wrist.fit if document.wrist else None
+        review = document.review
         self.timeline.setValue(frame)
         # A frame that did not fit shows its outlines only so that they can be moved into place.
         wanted = fit and (fit.fitted[frame] or fit.pinned[frame] or fit.is_start or self.corrections.moving)
@@ -205,20 +219,21 @@ class Player(QWidget):
             f"{key}: {value}, from {source}" if value else f"{key}: {source}" for key, value, source in rows
         )
         self.view.draw(frame, kind, shown, live, None if frame or used else document.radius_at)
-        if wrist and project.other_run:
-            other, matching = project.other_run.fit, matching_frame(wrist, project.other_run.fit, frame)
-            self.beside.caption = f"Other run, {other.side}: frame {matching}, gap {other.gaps[matching]:.1f} mm"
+        if review and review.other:
+            other = review.other.fit
+            matching = matching_frame(review.fit, other, frame)
+            self.beside.caption = f"{review.other_name}, {other.side}\nFrame {matching}, gap {other.gaps[matching]:.1f} mm"
             self.beside.draw(matching, kind, set(other.bones) - self.hidden)
         else:
             self.beside.caption = "Second view"
             self.beside.draw(frame, kind, shown, live)
         marked = "The radius is marked. Right-click to clear it." if document.radius_at else HINT
         waiting = "Fitting…" if live else "Measuring…" * bool(fit and fit.fitted[frame] and self._measurer.busy)
-        text = waiting or (describe_frame(project, frame, document.plan) if fit else marked)
+        text = waiting or (describe_frame(project, document.xray, frame, document.plan) if document.xray and fit else marked)
         self.reading.setText(f"Frame {frame}. {text}" if run else "Load a run to see it here.")
 
     def _list_outlines(self) -> None:
-        fit, menu = self._document.project.fit, self._outlines_menu
+        fit, menu = self._document.fit, self._outlines_menu
         names = set(fit.bones) if fit else set()
         menu.clear()
         add_action(menu, "All", partial(self.hide_outlines, set()))
@@ -266,8 +281,7 @@ class Player(QWidget):
         if (
             ruler
             and length
-            and not self._jobs.busy
-            and dialogs.agreed(self, "fit" * bool(project.fit and not project.fit.is_start))
+            and dialogs.agreed(self, fit_at_stake(self._document))
         ):
             try:
                 self._document.edit(
@@ -275,10 +289,10 @@ class Player(QWidget):
                 )
                 self.ruler_button.setChecked(False)
             except InputError as error:
-                dialogs.show_error(self, error)
+                self._jobs.failed.emit(error)
 
     def _show_live(self, update: Update) -> None:
-        if isinstance(update.preview, FrameDone) and self._jobs.busy and self._document.project.run:
+        if isinstance(update.preview, FrameDone) and self._jobs.busy and self._document.run:
             self._live[update.preview.frame], self._newest = update.preview, update.preview.frame
             if not self._live_timer.isActive():
                 self._live_timer.start()
@@ -288,15 +302,15 @@ class Player(QWidget):
         self._draw()
 
     def _pick_radius(self, column: float, row: float) -> None:
-        if self.view.drags_paint or self._document.project.track:
+        if self.view.drags_paint or self._document.tracking:
             return
         if self._document.frame == 0:
             self._document.pick_radius((column, row))
-        elif self._document.project.wrist_fit is None:
+        elif self._document.fit is None:
             self._document.show_frame(0)
 
     def _play(self) -> None:
-        run, playing = self._document.project.run, self.play_button.isChecked()
+        run, playing = self._document.run, self.play_button.isChecked()
         self.play_button.setText("Pause" if playing else "Play")
         self._timer.stop()
         if playing and run:

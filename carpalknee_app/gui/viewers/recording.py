@@ -28,7 +28,7 @@ def save_picture(parent: QWidget, jobs: Jobs, grab: Callable[[], Array]) -> None
 
     pixels = grab()
     if path := dialogs.choose_new_file(parent, "Save a picture", "Pictures (*.png *.jpg)", "png"):
-        jobs.once_idle(lambda: jobs.start("Saving", write))
+        jobs.start("Saving", write)
 
 
 def save_animation(
@@ -45,7 +45,7 @@ def save_animation(
         if len(frames) < len(values):
             QTimer.singleShot(0, parent, record)
         else:
-            jobs.once_idle(lambda: jobs.start("Saving", lambda _: write_animation(path, frames)))
+            jobs.start("Saving", lambda _: write_animation(path, frames))
 
     if path:
         record()

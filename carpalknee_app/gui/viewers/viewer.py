@@ -10,7 +10,8 @@ from PySide6.QtWidgets import QComboBox, QMenu, QSizePolicy, QStackedWidget, QWi
 from carpalknee_app.arrays import Array
 from carpalknee_app.gui.common import dialogs
 from carpalknee_app.gui.common.document import Document
-from carpalknee_app.gui.common.jobs import Jobs, Latest
+from carpalknee_app.gui.common.jobs import Jobs
+from carpalknee_app.gui.common.latest import Latest
 from carpalknee_app.gui.common.widgets import (
     LabelledSlider,
     ScrollingPanel,
@@ -44,7 +45,9 @@ NO_OPENGL = (
 class Viewer(QWidget):
     def __init__(self, document: Document, jobs: Jobs) -> None:
         super().__init__()
-        self._document, self._jobs, self._shown = document, jobs, Project()
+        self._document = document
+        self._jobs = jobs
+        self._results: dict[tuple[str, ...], object] = {}
         self._scenes: Scenes = {}
         self._sources: tuple[object, ...] = ()
         self.scene: Scene | None = None
@@ -126,16 +129,17 @@ class Viewer(QWidget):
 
     def _list_scenes(self) -> None:
         """Turn to a new result; or, if one was only edited, stay where the user is."""
-        project, before, plan = self._document.project, self._shown, self._document.plan
-        sources = (*map(id, _results(project).values()), project.fit, project.knee, project.footprints, plan)
+        document = self._document
+        results = _results(document)
+        knee = document.knee
+        edited = (document.fit, knee and knee.knee, knee and knee.footprints, document.plan)
+        sources = (*map(id, results.values()), *edited)
         if sources == self._sources:
             return
-        self._shown, self._sources, self._scenes = project, sources, scenes_of(project, plan)
-        fresh = tuple(
-            start
-            for start, result in _results(project).items()
-            if result is not None and result is not _results(before)[start]
-        )
+        fresh = [starts for starts, result in results.items() if result is not self._results.get(starts)]
+        self._results = results
+        self._sources = sources
+        self._scenes = scenes_of(document.project, document.study, document.plan) if document.study else {}
         title = self.choice.currentText()
         self.choice.blockSignals(True)
         self.choice.clear()
@@ -285,16 +289,23 @@ class Viewer(QWidget):
         assert self.scene
         meshes = self.scene.posed(self.scene.posture(self._values))
         if folder := dialogs.choose_output_folder(self, "Choose a folder for the meshes"):
-            self._jobs.once_idle(lambda: self._jobs.start("Saving", lambda _: write_bones(folder, meshes)))
+            self._jobs.start("Saving", lambda _: write_bones(folder, meshes))
 
 
-def _results(project: Project) -> dict[tuple[str, ...], object]:
+def _results(document: Document) -> dict[tuple[str, ...], object]:
     """By how their scenes' titles start. Each changes when its result is made anew, but not when it is edited."""
-    return {
-        ("Wrist:",): project.wrist_fit and project.wrist_fit.measured,
-        ("Knee: the tracked", "Meshes:"): project.track and project.track.matched,
-        ("Knee:",): project.knee_model.enlargement if project.knee_model else project.knee and project.knee.poses,
-        ("Wrist model", "Synthetic"): project.wrist_model and project.wrist_model.shape,
-        ("The segmented",): project.segmentation and (project.segmentation.surfaces or None),
-        ("The opened",): project.loose_meshes or None,
-    }
+    results: dict[tuple[str, ...], object] = {}
+    if document.wrist and document.wrist.fit:
+        results["Wrist:",] = document.wrist.fit.bones
+    if document.tracking and document.tracking.track:
+        results["Knee: the tracked", "Meshes:"] = document.tracking.track.covariances
+    if (study := document.knee) and study.knee:
+        results["Knee:",] = study.model.enlargement if study.model else study.knee.poses
+    if (holder := document.wrist or document.research) and holder.model:
+        results["Wrist model", "Synthetic"] = holder.model.shape
+    if research := document.research:
+        if research.segmentation and research.segmentation.surfaces:
+            results["The segmented",] = research.segmentation.surfaces
+        if research.loose_meshes:
+            results["The opened",] = research.loose_meshes
+    return results

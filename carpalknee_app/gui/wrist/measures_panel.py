@@ -4,17 +4,15 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QHeaderView, QTableWidget, QTableWidgetItem, QWidget
 
 from carpalknee_app.gui.common.document import Document
-from carpalknee_app.gui.common.jobs import Latest
 from carpalknee_app.gui.common.widgets import column, text_label, tight
 from carpalknee_app.views.wrist.text import POORLY_SEEN, measure_table
-from carpalknee_app.workflows.findings import review_wrist
 
 
 class MeasuresPanel(QWidget):
     def __init__(self, document: Document) -> None:
         super().__init__()
-        self._document, self.table, note = document, QTableWidget(), text_label(POORLY_SEEN)
-        note.setObjectName("quiet")
+        self._document = document
+        self.table = QTableWidget()
         self.table.setEditTriggers(QTableWidget.EditTrigger.NoEditTriggers)
         self.table.setTabKeyNavigation(False)
         self.table.setShowGrid(False)
@@ -24,25 +22,21 @@ class MeasuresPanel(QWidget):
         self.table.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 4)
         self.table.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
         self.table.horizontalHeader().setStretchLastSection(True)
-        self.setLayout(tight(column(self.table, note), 4))
-        self.rows = Latest(self, self._show)
-        document.changed.connect(lambda: self._show([[]]))
-        for changed in (document.changed, document.frame_changed):
-            changed.connect(self._refresh)
+        footnote = text_label(POORLY_SEEN)
+        footnote.setObjectName("quiet")
+        self.setLayout(tight(column(self.table, footnote), 4))
+        document.changed.connect(self._refresh)
+        document.frame_changed.connect(self._refresh)
 
     def showEvent(self, event: QShowEvent) -> None:
         self._refresh()
 
     def _refresh(self) -> None:
-        project, frame = self._document.project, self._document.frame
-        self.rows.drop()
-        if self.isVisible() and project.wrist_fit and project.wrist_fit.fitted.any():
-            self.rows.request(lambda: measure_table(review_wrist(project), frame))
-
-    def _show(self, rows: list[list[str]]) -> None:
-        self.table.setRowCount(len(rows) - 1)
-        self.table.setColumnCount(len(rows[0]))
-        self.table.setHorizontalHeaderLabels(rows[0])
-        for line, cells in enumerate(rows[1:]):
+        review = self._document.review if self.isVisible() else None
+        headings, *rows = measure_table(review, self._document.frame) if review else [[]]
+        self.table.setRowCount(len(rows))
+        self.table.setColumnCount(len(headings))
+        self.table.setHorizontalHeaderLabels(headings)
+        for line, cells in enumerate(rows):
             for place, text in enumerate(cells):
                 self.table.setItem(line, place, QTableWidgetItem(text))
