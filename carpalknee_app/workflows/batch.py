@@ -2,15 +2,16 @@
 
 import hashlib
 import json
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
 from carpalknee_app import __version__
-from carpalknee_app.errors import InputError
+from carpalknee_app.errors import Action, InputError
 from carpalknee_app.geometry.transforms import Side
-from carpalknee_app.io.files import entries, replacing
+from carpalknee_app.io.files import AnyPath, entries, replacing
 from carpalknee_app.io.meshes.folders import holds_knee_scans
 from carpalknee_app.io.names import side_named
 from carpalknee_app.io.project import Project, save_project
@@ -19,21 +20,34 @@ from carpalknee_app.progress import SILENT, Progress
 from carpalknee_app.views.tables import write_table
 from carpalknee_app.views.units import qualified
 from carpalknee_app.views.wrist.text import finding_facts
-from carpalknee_app.workflows import export, findings, knee, wrist
+from carpalknee_app.workflows import export, findings, knee, runs, wrist
+from carpalknee_app.workflows.checks import check_side
 from carpalknee_app.workflows.processes import in_processes
-from carpalknee_app.workflows.runs import Calibration, load_run
 
-SUMMARY, RECORDS = "summary.csv", ".done"
+__all__ = ["Settings", "run_batch"]
+
+SUMMARY = "summary.csv"
+RECORDS = ".done"  # the folder that says which cases are finished, and from which inputs
 NOT_CASES = (".txt", ".csv", ".json", ".md", ".pdf", ".xlsx", ".h5", ".ini", ".db")
-Row = dict[str, float | str | None]
+
+type Row = dict[str, float | str | None]
 
 
 @dataclass(frozen=True)
 class Settings:
-    side: Side | None = None  # for the runs whose file and name give none
-    model: Path | None = None
-    camera: Path | None = None
+    """How a batch treats each of its cases.
+
+    `side` is "left" or "right", for the runs whose tags and names give none. `model` is the path of a project whose
+    wrist model is fitted in place of the built-in one. `camera` is the path of a MayaCam 2 or JointTrack file that
+    serves every run. `reports` writes a PDF beside each project. `identify` keeps each patient's name, ID and birth
+    date in their project and report, but never in the summary.
+    """
+
+    side: Side | None = None
+    model: AnyPath | None = None
+    camera: AnyPath | None = None
     reports: bool = False
+    identify: bool = False
 
 
 @dataclass(frozen=True)
@@ -50,72 +64,143 @@ class _Case:
     def record(self) -> Path:
         return self.output / RECORDS / f"{self.source.name}.json"
 
+    @property
+    def was_done(self) -> bool:
+        return self.record.is_file() and self.project.is_file()
+
     def fingerprint(self) -> str:
         """It changes with any input or setting, so that a resumed batch holds no stale result."""
-        files = [self.source, *sorted(self.source.rglob("*")), self.settings.model, self.settings.camera]
-        stamps = [(file.name, file.stat().st_size, file.stat().st_mtime) for file in files if file and file.is_file()]
-        return hashlib.sha256(
-            repr((stamps, self.settings.side, self.settings.reports, __version__)).encode()
-        ).hexdigest()
-
-    def finished(self) -> Row | None:
-        record = json.loads(self.record.read_text("utf-8")) if self.record.is_file() and self.project.is_file() else {}
-        return record["row"] if record.get("fingerprint") == self.fingerprint() else None
+        settings = self.settings
+        shared = [Path(path) for path in (settings.model, settings.camera) if path]
+        files = [self.source, *sorted(self.source.rglob("*")), *shared]
+        stamps = [(file.name, file.stat().st_size, file.stat().st_mtime) for file in files if file.is_file()]
+        inputs = (stamps, settings.side, settings.reports, settings.identify, __version__)
+        return hashlib.sha256(repr(inputs).encode()).hexdigest()
 
 
 def run_batch(
-    folder: Path, output: Path, settings: Settings, progress: Progress = SILENT, *, force: bool = False
+    folder: AnyPath,
+    output: AnyPath,
+    settings: Settings | None = None,
+    progress: Progress = SILENT,
+    *,
+    force: bool = False,
+    explain: Callable[[InputError], str] = str,
 ) -> list[Row]:
-    """Each file or folder in `folder` is a case. Those that an earlier batch finished in `output` are kept."""
+    """Fit every run and build every knee in a folder, on every core. Return the rows of `summary.csv`.
+
+    Each file or folder in `folder` is a case. `output` is the folder that gets a project for each, and the summary.
+    Cases that an earlier batch finished there are kept. `settings` apply to all of them. `force` redoes the cases whose
+    input or settings have changed, and allows an `output` that holds other files. A case that fails stops no other:
+    `explain` puts its error into words, for its row's `reasons`.
+
+    A script that calls this needs an `if __name__ == "__main__"` guard.
+    """
+    settings = settings or Settings()
+    check_side(settings.side)
+    output = Path(output)
+    cases = _cases_in(Path(folder), output, settings)
+    _prepare_output(output, force=force)
+
+    results = {case: _earlier_result(case, force=force) for case in cases}
+    waiting = [case for case in cases if results[case] is None]
+    results.update(zip(waiting, in_processes(_process, waiting, progress, "Working on the cases"), strict=True))
+
+    rows = [_summary_row(case, result, explain) for case, result in results.items()]
+    _write_summary(output / SUMMARY, rows)
+    return rows
+
+
+def _cases_in(folder: Path, output: Path, settings: Settings) -> list[_Case]:
     sources = [path for path in entries(folder) if path.resolve() != output.resolve()]
     cases = [_Case(path, output, settings) for path in sources if path.is_dir() or path.suffix.lower() not in NOT_CASES]
     if not cases:
-        raise InputError(f"{folder} holds no runs and no knees. Give a folder with a file or a folder for each.")
-    if output.exists() and entries(output) and not (output / RECORDS).is_dir() and not force:
-        raise InputError(f"{output} holds other files. Choose a new folder, or add --force.")
+        raise InputError(f"{folder} holds no runs and no knees.", "Give a folder with a file or a folder for each.")
+    return cases
+
+
+def _prepare_output(output: Path, *, force: bool) -> None:
+    is_in_other_use = output.exists() and entries(output) and not (output / RECORDS).is_dir()
+    if is_in_other_use and not force:
+        raise InputError(
+            f"{output} holds other files.", "Choose a new folder, or write among them.", action=Action.OVERWRITE
+        )
     (output / RECORDS).mkdir(parents=True, exist_ok=True)
-    rows = {case: case.finished() for case in cases}
-    for case in cases:
-        # The user may have corrected that project since.
-        if rows[case] is None and case.record.exists() and case.project.exists() and not force:
-            rows[case] = {"status": "failed", "reasons": "Its input or a setting has changed. Add --force to redo it."}
-    waiting = [case for case in cases if rows[case] is None]
-    for case, result in zip(waiting, in_processes(_process, waiting, progress, "Working on the cases"), strict=True):
-        rows[case] = result if isinstance(result, dict) else {"status": "failed", "reasons": str(result)}
-    table: list[Row] = [{"case": case.source.name, **(row or {})} for case, row in rows.items()]
-    with replacing(output / SUMMARY) as draft:
-        write_table(draft, {key: [row.get(key) for row in table] for each in table for key in each})
-    return table
+
+
+def _earlier_result(case: _Case, *, force: bool) -> Row | BaseException | None:
+    """None if the case is to be worked on."""
+    if not case.was_done:
+        return None
+    record = json.loads(case.record.read_text("utf-8"))
+    if record.get("fingerprint") == case.fingerprint():
+        return record["row"]
+    if force:
+        return None
+    # The user may have corrected that project since, so it is not replaced unasked.
+    return InputError("Its input or a setting has changed.", "Redo it, or use a new folder.", action=Action.OVERWRITE)
+
+
+def _summary_row(case: _Case, result: Row | BaseException | None, explain: Callable[[InputError], str]) -> Row:
+    if isinstance(result, dict):
+        return {"case": case.source.name, **result}
+    reasons = explain(result) if isinstance(result, InputError) else str(result)
+    return {"case": case.source.name, "status": "failed", "reasons": reasons}
+
+
+def _write_summary(path: Path, rows: list[Row]) -> None:
+    headings = dict.fromkeys(key for row in rows for key in row)
+    columns = {key: [row.get(key) for row in rows] for key in headings}
+    with replacing(path) as draft:
+        write_table(draft, columns)
 
 
 def _process(case: _Case) -> Row:
     fingerprint = case.fingerprint()
-    project, row = (_knee if case.source.is_dir() and holds_knee_scans(case.source) else _wrist)(case)
+    is_knee = case.source.is_dir() and holds_knee_scans(case.source)
+    project = _build_knee(case) if is_knee else _fit_wrist(case)
     save_project(project, case.project)
     if case.settings.reports:
         export.export_report(project, case.project.with_suffix(".pdf"))
+
+    measures = _knee_measures(project) if is_knee else _wrist_measures(project)
+    row: Row = {"status": "done", "label": project.patient.label, **measures}
     with replacing(case.record) as draft:
-        draft.write_text(json.dumps({"fingerprint": fingerprint, "row": {"status": "done", **row}}), "utf-8")
-    return {"status": "done", **row}
+        draft.write_text(json.dumps({"fingerprint": fingerprint, "row": row}), "utf-8")
+    return row
 
 
-def _wrist(case: _Case) -> tuple[Project, Row]:
-    project = load_run(Project(), case.source, case.settings.camera, calibration=Calibration())
-    if case.settings.model:
-        project = wrist.load_wrist_model(project, case.settings.model)
-    assert project.run
-    sides = {project.run.side, side_named(case.source.name)} - {None}
-    if len(sides) > 1:
-        raise InputError("Its name and its DICOM tags give different sides. Rename it, or fit it alone with --side.")
-    project = wrist.fit_wrist(project, side=sides.pop() if sides else case.settings.side)
+def _fit_wrist(case: _Case) -> Project:
+    settings = case.settings
+    project = runs.load_run(
+        Project(), case.source, settings.camera, calibration=runs.Calibration(), identify=settings.identify
+    )
+    if settings.model:
+        project = wrist.load_wrist_model(project, settings.model)
+
+    tagged = runs.xray_study(project).side
+    named = side_named(case.source.name)
+    if tagged and named and tagged != named:
+        raise InputError(
+            "Its name and its DICOM tags give different sides.", "Rename it, or fit it alone and give its side."
+        )
+    return wrist.fit_wrist(project, side=tagged or named or settings.side)
+
+
+def _wrist_measures(project: Project) -> Row:
     review = findings.review_wrist(project)
     facts = finding_facts(review.finding) | {"reasons": " ".join(review.finding.reasons)}
-    row: Row = {"joint": "wrist", "side": review.fit.side, "frames_fitted": int(review.fit.fitted.sum())}
-    return project, row | {key: value for key, value in facts.items() if isinstance(value, str | float | int)}
+    cells = {key: value for key, value in facts.items() if isinstance(value, str | float | int)}
+    return {"joint": "wrist", "side": review.fit.side, "frames_fitted": int(review.fit.fitted.sum()), **cells}
 
 
-def _knee(case: _Case) -> tuple[Project, Row]:
-    project = knee.build_knee(knee.load_knee_scans(Project(), case.source), side_named(case.source.name))
-    values = curves(knee.knee_model_of(project), project.footprints).values
-    ranges = {qualified(key, "range"): round(float(np.ptp(own)), 2) for key, own in values.items()}
-    return project, {"joint": "knee", "side": knee.knee_of(project).side, "scans": len(project.knee_scans), **ranges}
+def _build_knee(case: _Case) -> Project:
+    project = knee.load_knee_scans(Project(), case.source)
+    return knee.build_knee(project, side_named(case.source.name))
+
+
+def _knee_measures(project: Project) -> Row:
+    study, model = knee.modelled_knee(project)
+    values = curves(model, study.footprints).values
+    ranges = {qualified(key, "range"): round(float(np.ptp(curve)), 2) for key, curve in values.items()}
+    return {"joint": "knee", "side": study.side, "scans": len(study.scans), **ranges}
