@@ -8,13 +8,26 @@ import pytest
 from carpalknee_app.geometry.transforms import invert
 from carpalknee_app.io.dicom.projections import write_run
 from carpalknee_app.io.meshes.folders import write_bones
-from carpalknee_app.io.project import Project
 from carpalknee_app.simulation.fluoroscopy import SOURCE_TO_DETECTOR, simulate_run
 from carpalknee_app.simulation.knee import knee_poses, knee_scan
 from carpalknee_app.simulation.population import SyntheticWrist
+from carpalknee_app.studies.project import Project
+from carpalknee_app.studies.study import KneeStudy
 from carpalknee_app.workflows.knee import build_knee
+from carpalknee_app.workflows.runs import add_run
 from carpalknee_app.workflows.wrist import fit_wrist
 from tests.support import simulated_ct, strokes_from, write_volume
+
+
+@pytest.fixture(scope="session", autouse=True)
+def user_data_folder(tmp_path_factory):
+    """Tests neither read nor write the user's own salt, and nor do the programs that they start."""
+    folder = tmp_path_factory.mktemp("user-data")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_DATA_HOME", str(folder))
+        # Windows and macOS do not heed that variable.
+        patch.setattr("carpalknee_app.studies.patient.user_data_path", lambda name, **_: folder / name)
+        yield folder
 
 
 @pytest.fixture(scope="session")
@@ -34,7 +47,7 @@ def knee_case(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def knee_project(knee_case):
-    return build_knee(Project(knee_scans=knee_case.scans), "right")
+    return build_knee(Project.of(KneeStudy(scans=knee_case.scans)), "right")
 
 
 @pytest.fixture(scope="session")
@@ -55,7 +68,7 @@ def wrist_case(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def wrist_project(wrist_case):
-    return fit_wrist(Project(run=wrist_case.run), wrist_case.radius_at)
+    return fit_wrist(add_run(Project(), wrist_case.run), wrist_case.radius_at)
 
 
 @pytest.fixture(scope="session")
