@@ -49,9 +49,11 @@ class Admission:
         holds_research = bool(project.all_of(ModelStudy))
         if holds_research and not afresh:
             self._join(add, then)
-        elif holds_research or not project.studies:
-            self._start_project(add, then)
-        elif self._agreed("Research is kept apart from a patient's project. Start a new project for these files?"):
+        elif (
+            holds_research
+            or not project.studies
+            or self._agreed("Research is kept apart from a patient's project. Start a new project for these files?")
+        ):
             self._start_project(add, then)
 
     def _ask_whose(self, relation: Relation) -> str | None:

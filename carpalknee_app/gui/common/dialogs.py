@@ -154,7 +154,11 @@ def show_error(parent: QWidget, error: BaseException, remedy: Remedy | None = No
     if isinstance(error, InputError | OSError):
         box = _box(parent, QMessageBox.Icon.Warning, str(error), Button.Close if remedy else Button.Ok)
     else:
-        cause = "There is not enough memory." if isinstance(error, MemoryError) else "CarpalKnee ran into a fault of its own."
+        cause = (
+            "There is not enough memory."
+            if isinstance(error, MemoryError)
+            else "CarpalKnee ran into a fault of its own."
+        )
         box = _box(parent, QMessageBox.Icon.Critical, f"{cause} Your project is unchanged.", Button.Ok)
         box.setDetailedText("".join(traceback.format_exception(error)))
     if remedy:

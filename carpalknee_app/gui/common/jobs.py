@@ -58,6 +58,7 @@ class Jobs(QObject):
         super().__init__(parent)
         self._worker: _Worker | None = None
         self._waiting: list[Callable[[], object]] = []
+        self._notes: list[str] = []  # They are held until a chain of jobs ends, so that the next does not hide them.
 
     @property
     def busy(self) -> bool:
@@ -120,12 +121,15 @@ class Jobs(QObject):
         if not worker.cancelled:
             self._deliver(worker)
         self._go_on()
+        if not self.busy:
+            self.noted.emit(self._notes)
+            self._notes = []
 
     def _deliver(self, worker: _Worker) -> None:
         error = worker.error
         if error is None:
+            self._notes += worker.notes
             worker.job.done(worker.result)
-            self.noted.emit(worker.notes)
         elif isinstance(error, InputError) and error.action and error.action in worker.job.questions:
             worker.job.questions[error.action](error)
         else:

@@ -10,10 +10,10 @@ from carpalknee_app.gui.common.document import Document
 from carpalknee_app.gui.common.jobs import Jobs
 from carpalknee_app.gui.common.widgets import button, column, offer, row
 from carpalknee_app.gui.viewers.charts import Charts
-from carpalknee_app.studies.study import KneeStudy
 from carpalknee_app.knee.paper.enlargement import PAPER_STEP
 from carpalknee_app.knee.paper.validation import Validation
 from carpalknee_app.progress import Progress
+from carpalknee_app.studies.study import KneeStudy
 from carpalknee_app.views.knee.validation import validation_pages
 from carpalknee_app.workflows import knee_validation
 
@@ -70,7 +70,9 @@ class ValidationDialog(QDialog):
 
     def _refresh(self) -> None:
         busy = "Wait for the job to end." * self._jobs.busy
-        offer(self.knee_button, busy or "Build a knee first." * (not (self._document.knee and self._document.knee.knee)))
+        offer(
+            self.knee_button, busy or "Build a knee first." * (not (self._document.knee and self._document.knee.knee))
+        )
         for each in (self.folder_button, self.phantom_button):
             offer(each, busy)
         for each in (self.csv_button, self.report_button):

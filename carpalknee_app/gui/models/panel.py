@@ -38,7 +38,9 @@ class ModelPanel(JobPanel):
         settings = Fold("Settings", self.paper_modes)
         self._model_step = Step("2  Model", row(self.train_button, self.built_in_button), settings)
 
-        self.healthy_button = button("Mark the healthy…", "The subjects that a run is compared with", self._mark_healthy)
+        self.healthy_button = button(
+            "Mark the healthy…", "The subjects that a run is compared with", self._mark_healthy
+        )
         self._reference_step = Step("3  Healthy reference", self.healthy_button)
         self.fill(self._cohort_step, self._model_step, self._reference_step)
         self.refresh()
@@ -77,7 +79,9 @@ class ModelPanel(JobPanel):
         need = first_need((model and not model.synthetic, "Train a model first."))
         offer(self.healthy_button, need)
         marked = model.healthy if model else ()
-        text = f"{counted(len(marked), 'wrist')} marked." if marked else "Until some are marked, synthetic wrists serve."
+        text = (
+            f"{counted(len(marked), 'wrist')} marked." if marked else "Until some are marked, synthetic wrists serve."
+        )
         self._reference_step.tell(need or text, done=bool(marked))
 
     def _load_cohort(self) -> None:

@@ -8,12 +8,12 @@ from carpalknee_app.arrays import Array
 from carpalknee_app.gui.common import dialogs
 from carpalknee_app.gui.common.document import Document
 from carpalknee_app.gui.common.importing import Importer, segmentation_at_stake
-from carpalknee_app.studies.study import ModelStudy
 from carpalknee_app.gui.common.jobs import Jobs
 from carpalknee_app.gui.common.panel import JobPanel
 from carpalknee_app.gui.common.widgets import button, column, offer, row, text_label
 from carpalknee_app.gui.models.slice_view import SliceView
 from carpalknee_app.segmentation.brush import paint
+from carpalknee_app.studies.study import ModelStudy
 from carpalknee_app.views.colours import BONE_COLOURS
 from carpalknee_app.volume.volume import Volume
 from carpalknee_app.workflows import segmenting

@@ -36,7 +36,9 @@ class CasePanel(JobPanel):
         self.date_action = add_action(menu, "This study's date…", self._edit_date)
         self.remove_action = add_action(menu, "Remove this study…", self._remove_study)
 
-        self.studies = QTreeWidget(columnCount=3, headerHidden=True, rootIsDecorated=False, uniformRowHeights=True)
+        self.studies = QTreeWidget(columnCount=3)
+        self.studies.setHeaderHidden(True)
+        self.studies.setRootIsDecorated(False)
         self.studies.setAccessibleName("Studies")
         self.studies.setToolTip("To add a study, load its images or drop them on the window")
         self.studies.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
@@ -99,7 +101,9 @@ class CasePanel(JobPanel):
         form.addRow("Birth date", birth_date)
         hint = text_label("These are saved in the project and printed on its reports. Clear them all to keep none.")
         if dialogs.confirmed(self, "The patient's identity", form, hint):
-            self.edit(patients.set_identity, Identity(name.text().strip(), patient_id.text().strip(), _date_in(birth_date)))
+            self.edit(
+                patients.set_identity, Identity(name.text().strip(), patient_id.text().strip(), _date_in(birth_date))
+            )
 
     def _edit_date(self) -> None:
         study = self.document.study
@@ -121,7 +125,10 @@ class CasePanel(JobPanel):
 
 
 def _date_box(day: date | None) -> QDateEdit:
-    box = QDateEdit(calendarPopup=True, displayFormat=DATE_FORMAT, specialValueText="Unknown")
+    box = QDateEdit()
+    box.setCalendarPopup(True)
+    box.setDisplayFormat(DATE_FORMAT)
+    box.setSpecialValueText("Unknown")
     box.setDateRange(UNKNOWN_DATE, QDate.currentDate())
     box.setDate(QDate(day.year, day.month, day.day) if day else UNKNOWN_DATE)
     return box

@@ -59,7 +59,9 @@ def _take_wrists(window: Workspace, path: Path) -> None:
     """Bones name no patient, so only the user can say that they are this one's."""
     use: str | None = COHORT
     if window.document.wrist and window.layouts.current == "Wrist":
-        use = dialogs.decide(window, "Are these this patient's own bones, from a CT of this wrist?", [OWN_BONES, COHORT])
+        use = dialogs.decide(
+            window, "Are these this patient's own bones, from a CT of this wrist?", [OWN_BONES, COHORT]
+        )
     if use == OWN_BONES:
         window.importer.own_bones(path)
     elif use == COHORT:

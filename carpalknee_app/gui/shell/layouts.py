@@ -95,8 +95,9 @@ class Layouts(QObject):
         self._start = start
         self._settings = settings
         self.current = START
-        self.docks = {title: QDockWidget(title, window, objectName=title) for title in panels}
+        self.docks = {title: QDockWidget(title, window) for title in panels}
         for title, dock in self.docks.items():
+            dock.setObjectName(title)
             dock.setWidget(panels[title])
         # VTK loses its window when that is torn off.
         view = self.docks["3D view"]

@@ -26,7 +26,8 @@ class _TextBox(QPlainTextEdit):
     """Edits one text of the study: `field` is both its attribute and the keyword that sets it."""
 
     def __init__(self, document: Document, jobs: Jobs, field: str, placeholder: str) -> None:
-        super().__init__(placeholderText=placeholder, tabChangesFocus=True, enabled=False)
+        super().__init__(placeholderText=placeholder, tabChangesFocus=True)
+        self.setEnabled(False)
         self.setAccessibleName(field.capitalize())
         self._case = document
         self._field = field

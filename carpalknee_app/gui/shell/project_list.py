@@ -78,7 +78,8 @@ class ProjectList(QWidget):
         self.reader.drop()
 
     def _make_table(self) -> QTreeView:
-        table = QTreeView(rootIsDecorated=False, uniformRowHeights=True, alternatingRowColors=True)
+        table = QTreeView(rootIsDecorated=False, uniformRowHeights=True)
+        table.setAlternatingRowColors(True)
         table.setAccessibleName("Projects")
         table.setModel(self.found)
         table.setEditTriggers(QTreeView.EditTrigger.NoEditTriggers)

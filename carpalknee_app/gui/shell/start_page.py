@@ -89,7 +89,9 @@ class StartPage(ScrollingPanel):
         keep = self._settings.keep_identity
         buttons = row(
             self._button("Keep no identity", "Each patient gets a random label", partial(keep, False)),
-            self._button("Keep name, ID and dates", "From the DICOM files that you load from now on", partial(keep, True)),
+            self._button(
+                "Keep name, ID and dates", "From the DICOM files that you load from now on", partial(keep, True)
+            ),
         )
         buttons.addStretch()
         card = Step("Patient identity", buttons)

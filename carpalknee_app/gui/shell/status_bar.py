@@ -41,6 +41,12 @@ class StatusBar(QStatusBar):
     def set_notice(self, text: str) -> None:
         self.notice.setText(text)
 
+    def clear_notes(self) -> None:
+        """They name the files of the project that they came with."""
+        self.notes = []
+        self.notes_button.hide()
+        self.step.clear()
+
     def _begin(self, title: str) -> None:
         self._follow(Update(title, 0))
         self._elapsed.start()

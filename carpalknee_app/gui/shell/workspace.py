@@ -56,16 +56,14 @@ class Workspace(QMainWindow):
         self.layouts.changed.connect(self._prefer_views)
         document.layout_requested.connect(self.turn_to)
         document.study_changed.connect(self._follow_study)
+        document.started_over.connect(self.status.clear_notes)
         self.autosave.failed.connect(self.status.set_notice)
 
     def turn_to(self, job: str) -> None:
         """Show a job's layout, with the project's latest study of that kind if another kind is shown."""
-        kind = LAYOUTS[job].shows
-        studies = self.document.project.all_of(kind) if kind else []
         self.layouts.show(job)
-        if studies and self.document.study not in studies:
-            # A job's result is of the study that it started from, so that one stays until it ends.
-            self.jobs.once_idle(lambda: self._choose_latest(job))
+        # A job's result is of the study that it started from, so that one stays until it ends.
+        self.jobs.once_idle(lambda: self._choose_latest(job))
 
     def _choose_latest(self, job: str) -> None:
         kind = LAYOUTS[job].shows

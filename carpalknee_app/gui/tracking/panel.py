@@ -49,10 +49,14 @@ class TrackPanel(JobPanel):
         need = self.run.need
         offer(self.meshes_button, need)
         offer(self.knee_button, need or first_need((self._knees(), "Build a knee's model first, under Knee.")))
-        self._subject_step.tell(", ".join(track.bones) if track else need, done=bool(track), is_next=not (need or track))
+        self._subject_step.tell(
+            ", ".join(track.bones) if track else need, done=bool(track), is_next=not (need or track)
+        )
 
         need = need or first_need((track, "Choose what to track first."))
-        offer(self.track_button, need or first_need((not tracked, "To correct it, pin a frame in the player and refit.")))
+        offer(
+            self.track_button, need or first_need((not tracked, "To correct it, pin a frame in the player and refit."))
+        )
         offer(self.starts_button, need)
         text = describe_track(track) if track and tracked else need or DRAG
         self._track_step.tell(text, done=tracked, is_next=not (need or tracked))
@@ -63,10 +67,14 @@ class TrackPanel(JobPanel):
         self._export_step.tell(need, is_next=tracked)
 
     def load_meshes(self, paths: list[Path]) -> None:
-        self.run_step("Reading the meshes", lambda project, _: tracking.load_meshes(project, paths), drops=self._at_stake)
+        self.run_step(
+            "Reading the meshes", lambda project, _: tracking.load_meshes(project, paths), drops=self._at_stake
+        )
 
     def load_starts(self, paths: list[Path]) -> None:
-        self.run_step("Reading the starts", lambda project, _: tracking.load_starts(project, paths), drops=self._at_stake)
+        self.run_step(
+            "Reading the starts", lambda project, _: tracking.load_starts(project, paths), drops=self._at_stake
+        )
 
     def choose_starts(self) -> None:
         track = self._track

@@ -10,8 +10,10 @@ from PySide6.QtWidgets import QComboBox, QWidget
 from carpalknee_app.errors import InputError
 from carpalknee_app.gui.common import dialogs
 from carpalknee_app.gui.common.document import Document
+from carpalknee_app.gui.common.importing import fit_at_stake
 from carpalknee_app.gui.common.jobs import Jobs
 from carpalknee_app.gui.common.latest import Latest
+from carpalknee_app.gui.common.panel import WAIT
 from carpalknee_app.gui.common.widgets import (
     add_action,
     column,
@@ -26,8 +28,6 @@ from carpalknee_app.gui.viewers import recording
 from carpalknee_app.gui.viewers.corrections import Corrections
 from carpalknee_app.gui.viewers.pane import KINDS, Pane
 from carpalknee_app.gui.viewers.timeline import Timeline
-from carpalknee_app.gui.common.importing import fit_at_stake
-from carpalknee_app.gui.common.panel import WAIT
 from carpalknee_app.progress import Update
 from carpalknee_app.views.scene import frame_slider
 from carpalknee_app.views.summaries import describe_frame, geometry_rows
@@ -222,14 +222,18 @@ class Player(QWidget):
         if review and review.other:
             other = review.other.fit
             matching = matching_frame(review.fit, other, frame)
-            self.beside.caption = f"{review.other_name}, {other.side}\nFrame {matching}, gap {other.gaps[matching]:.1f} mm"
+            self.beside.caption = (
+                f"{review.other_name}, {other.side}\nFrame {matching}, gap {other.gaps[matching]:.1f} mm"
+            )
             self.beside.draw(matching, kind, set(other.bones) - self.hidden)
         else:
             self.beside.caption = "Second view"
             self.beside.draw(frame, kind, shown, live)
         marked = "The radius is marked. Right-click to clear it." if document.radius_at else HINT
         waiting = "Fitting…" if live else "Measuring…" * bool(fit and fit.fitted[frame] and self._measurer.busy)
-        text = waiting or (describe_frame(project, document.xray, frame, document.plan) if document.xray and fit else marked)
+        text = waiting or (
+            describe_frame(project, document.xray, frame, document.plan) if document.xray and fit else marked
+        )
         self.reading.setText(f"Frame {frame}. {text}" if run else "Load a run to see it here.")
 
     def _list_outlines(self) -> None:
@@ -278,11 +282,7 @@ class Player(QWidget):
     def _calibrate(self) -> None:
         project, ruler = self._document.project, self.view.ruler
         length = dialogs.ask_number(self, "How long is it, in mm?", 25, 0.1, 2000)
-        if (
-            ruler
-            and length
-            and dialogs.agreed(self, fit_at_stake(self._document))
-        ):
+        if ruler and length and dialogs.agreed(self, fit_at_stake(self._document)):
             try:
                 self._document.edit(
                     runs.calibrate(project, runs.Calibration(ruler=[*np.ravel(ruler[0].toTuple()), length]))

@@ -26,7 +26,6 @@ from carpalknee_app.gui.common.widgets import (
 )
 from carpalknee_app.gui.viewers import recording
 from carpalknee_app.io.meshes.folders import write_bones
-from carpalknee_app.io.project import Project
 from carpalknee_app.views.catalogue import scenes_of
 from carpalknee_app.views.colours import WARNING_COLOUR
 from carpalknee_app.views.scene import FADED, Posture, Scene, Scenes

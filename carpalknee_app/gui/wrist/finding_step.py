@@ -12,7 +12,17 @@ from carpalknee_app.gui.common import dialogs
 from carpalknee_app.gui.common.exporting import Exporter
 from carpalknee_app.gui.common.latest import Latest
 from carpalknee_app.gui.common.panel import JobPanel
-from carpalknee_app.gui.common.widgets import Fold, Step, add_action, button, heading, menu_button, offer, row, text_label
+from carpalknee_app.gui.common.widgets import (
+    Fold,
+    Step,
+    add_action,
+    button,
+    heading,
+    menu_button,
+    offer,
+    row,
+    text_label,
+)
 from carpalknee_app.views.colours import VERDICT_COLOURS
 from carpalknee_app.views.wrist.review import WristReview
 from carpalknee_app.views.wrist.text import HEADLINES, describe_finding, describe_other, describe_test
