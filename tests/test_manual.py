@@ -4,7 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from carpalknee_app.cli.main import parse
+from carpalknee_app.cli.general import window
+from carpalknee_app.cli.parsing import parse
 from carpalknee_app.io.project import open_project
 
 ROOT = Path(__file__).parents[1]
@@ -26,7 +27,7 @@ def test_the_api_examples_run(knee_case, wrist_case, tmp_path, monkeypatch, caps
 def test_commands_parse_and_links_and_files_exist(page):
     text = page.read_text("utf-8")
     for line in re.findall(r"^carpalknee (.*)", text.replace("\\\n", ""), re.MULTILINE):
-        assert parse(shlex.split(line, comments=True)).job
+        assert parse(shlex.split(line, comments=True)).function is not window, line
     for target in re.findall(r"\]\((?!http)([^)#]+)", text):
         assert (page.parent / target).exists(), target
     for module in re.findall(r"`(\w+/\w+\.py)`", text):

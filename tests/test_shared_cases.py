@@ -53,7 +53,7 @@ def test_real_knee_bones_meet_their_targets(case):
 
 def test_flexion_is_the_true_grood_suntay_flexion():
     case = SHARED / "cases/knee/meshes"
-    knee = align_knee(load_knee_scans(Project(), case / "scans"), "right").knee
+    knee = align_knee(load_knee_scans(Project(), case / "scans"), "right").study.knee
     for blind in json.loads((case / "truth.json").read_text())["blind"]:
         pose = knee.femur_from_scans[0] @ [blind["tibia"]] @ np.linalg.inv(knee.femur_from_scans[0])
         assert np.degrees(knee.flexion_of(pose)) == pytest.approx(blind["flexion_deg"], abs=1)
@@ -74,15 +74,17 @@ def test_flexion_is_the_true_grood_suntay_flexion():
     ],
 )
 def test_real_single_scans_get_sensible_axes(path, labels, side, has_acl):
-    project = align_knee(load_knee_scans(Project(), SHARED / "data/knee" / path, labels), None)
-    assert (project.knee.side, project.footprints is not None) == (side, has_acl)
-    assert (np.abs(np.degrees(euler_angles(project.knee.bone_axes[-1]))) < [30, 6, 15]).all()
+    study = align_knee(load_knee_scans(Project(), SHARED / "data/knee" / path, labels), None).study
+    assert study.side == side
+    assert (study.footprints is not None) == has_acl
+    assert (np.abs(np.degrees(euler_angles(study.knee.bone_axes[-1]))) < [30, 6, 15]).all()
 
 
 @pytest.mark.parametrize("own_bones", [True, False])
 def test_simulated_runs_of_a_real_wrist_meet_their_targets_and_findings(own_bones):
     cases = {"healthy": "normal", "dissociated": "dissociated", "low-dose": "normal"}
-    scores = [score("wrist", f"wrist/{case}", "--no-click", *["--own-bones"] * own_bones) for case in cases]
+    words = ["--no-click", "--own-bones"] if own_bones else ["--no-click"]
+    scores = [score("wrist", f"wrist/{case}", *words) for case in cases]
     keys = ("in_plane", "centre_3d", "rotation_deg", "radius_surface", "sl_centres", "sl_nearest")
     targets = (0.18, 0.5, 2.5, 0.6, 0.15, 0.15) if own_bones else (0.4, 1.2, 5, 0.9, 0.4, 0.35)
     for key, target in zip(keys, targets, strict=True):
@@ -100,7 +102,9 @@ def test_every_real_image_volume_and_mesh_is_described():
 def test_five_codecs_agree():
     frames = {path.parent.name: read_run(path).frames.astype(int) for path in (SHARED / "data/dicom").glob("*/*/XA1*")}
     errors = {codec: np.abs(own - frames["RLE"]).mean() for codec, own in frames.items()}
-    assert (errors["JPLL"], errors["JLSL"], max(errors.values()) < 5, len(errors)) == (0, 0, True, 5)
+    assert len(errors) == 5
+    assert errors["JPLL"] == errors["JLSL"] == 0
+    assert max(errors.values()) < 5
 
 
 def test_a_brown_subject_opens_as_it_comes():
@@ -118,9 +122,11 @@ def test_real_implants_are_found_from_starts_5_mm_and_5_degrees_off():
 
 @pytest.mark.parametrize("cohort", [True, False])
 def test_a_real_x_ray_is_fitted(tmp_path, cohort):
+    words = []
     if cohort:
         assert main(["wrist", "train", str(SHARED / "cases/wrist/cohort"), "-o", str(tmp_path / "m.h5")]) == 0
-    assert score("xray", "wrist/real-xray", *(["--model", tmp_path / "m.h5"] if cohort else []))["worst"] <= 2
+        words = ["--model", tmp_path / "m.h5"]
+    assert score("xray", "wrist/real-xray", *words)["worst"] <= 2
 
 
 def test_the_ct_scans_are_segmented():
@@ -129,7 +135,7 @@ def test_the_ct_scans_are_segmented():
     first = segmenting.grow_strokes(segmenting.load_strokes(project, folder / "neutral-strokes.nii.gz"))
     second = segmenting.segment_like(first, folder / "radial-ct.nii.gz")
     for done, name, target in ((first, "neutral", 0.94), (second, "radial", 0.93)):
-        scores = dice(done.segmentation.labels, read_image(folder / f"{name}-truth.nii.gz").voxels)
+        scores = dice(done.study.segmentation.labels, read_image(folder / f"{name}-truth.nii.gz").voxels)
         assert scores.mean() >= target
         assert scores.min() >= 0.88
 

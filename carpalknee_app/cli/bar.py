@@ -44,11 +44,13 @@ def progress_bar() -> Iterator[Progress]:
 
 @contextmanager
 def _ticking(bar: Any) -> Iterator[None]:
+    ended = Event()
+
     def tick() -> None:
         while not ended.wait(TICK):
             bar.refresh()
 
-    ended, clock = Event(), Thread(target=tick, daemon=True)
+    clock = Thread(target=tick, daemon=True)
     clock.start()
     try:
         yield

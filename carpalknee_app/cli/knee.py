@@ -1,118 +1,203 @@
-"""What `carpalknee knee` does."""
+"""`carpalknee knee`: a patient's model of flexion, its poses, and graft plans."""
 
-import json
-from argparse import Namespace
+from pathlib import Path
+from typing import Annotated
 
-import numpy as np
+from cyclopts import Parameter
 
-from carpalknee_app.cli.output import check_outputs, save_and_describe
-from carpalknee_app.io.project import Project, open_project, save_project
-from carpalknee_app.progress import Progress
-from carpalknee_app.views.knee import text as knee_text
-from carpalknee_app.views.tables import curve_columns, trial_columns
-from carpalknee_app.workflows import knee, knee_validation, planning
+from carpalknee_app.cli.destination import Destination, OptionalDestination
+from carpalknee_app.cli.options import (
+    PAPER_STEP,
+    AsJson,
+    Labels,
+    Millimetres,
+    ProgressBar,
+    Side,
+    Step,
+    StudyNumber,
+    exactly_one,
+    numbers,
+)
+
+POSE = Parameter(group=exactly_one("Pose"))
+SOURCE = Parameter(group=exactly_one("Source"))
+
+Scans = Annotated[Path, Parameter(help="A folder with a label map, or a folder of meshes, for each scan.")]
+KneeSide = Annotated[Side | None, Parameter(help="By default the bones' shape gives it.")]
+Site = Annotated[
+    tuple[float, ...] | None,
+    numbers("A,B|X,Y,Z", example="25,30", counts=[2, 3]),
+    Parameter(help="Percentages of the grid, or a point."),
+]
+Aim = Annotated[
+    tuple[float, ...] | None,
+    numbers("SIDE,FORWARD", example="45,25", counts=[2]),
+    Parameter(help="Degrees from the shaft."),
+]
 
 
-def build(arguments: Namespace, progress: Progress) -> None:
-    check_outputs(arguments, arguments.output)
-    project = knee.load_knee_scans(Project(), arguments.scans, arguments.labels, progress)
-    project = knee.build_knee(project, arguments.side, step=arguments.step, progress=progress)
-    save_and_describe(project, arguments.output)
+def build(
+    scans: Scans,
+    /,
+    *,
+    side: KneeSide = None,
+    labels: Labels = None,
+    step: Step = PAPER_STEP,
+    destination: Destination = Destination(),
+    progress: ProgressBar,
+) -> None:
+    """Build a flexion model from scans at three or more angles."""
+    from carpalknee_app.cli.projects import print_study
+    from carpalknee_app.workflows.knee import build_knee, load_knee_scans
+
+    file = destination.open()
+    project = load_knee_scans(file.project, scans, labels, progress)
+    project = build_knee(project, side, step=step, progress=progress)
+    file.save(project, notes=destination.notes)
+    print_study(project)
 
 
-def inspect(arguments: Namespace, progress: Progress) -> None:
-    check_outputs(arguments, arguments.output)
-    project = knee.load_knee_scans(Project(), arguments.scans, arguments.labels, progress)
-    project = knee.align_knee(project, arguments.side, progress)
-    save_and_describe(project, arguments.output)
-    print(*knee_text.describe_axes(knee.knee_of(project)), sep="\n")
+def inspect(
+    scans: Scans,
+    /,
+    *,
+    side: KneeSide = None,
+    labels: Labels = None,
+    destination: OptionalDestination = OptionalDestination(),
+    progress: ProgressBar,
+) -> None:
+    """Find the axes and the ACL's footprints, from even one scan."""
+    from carpalknee_app.cli.projects import print_study
+    from carpalknee_app.views.knee.text import describe_axes
+    from carpalknee_app.workflows.knee import align_knee, aligned_knee, load_knee_scans
+
+    file = destination.open()
+    project = load_knee_scans(file.project, scans, labels, progress)
+    project = align_knee(project, side, progress)
+    file.save(project, notes=destination.notes)
+
+    _, knee = aligned_knee(project)
+    print_study(project)
+    print(*describe_axes(knee), sep="\n")
 
 
-def pose(arguments: Namespace, progress: Progress) -> None:
-    project = open_project(arguments.project)
-    if arguments.scan is not None:
-        found = knee.pose_of_scan(project, arguments.scan)
-    elif arguments.flexion is not None:
-        found = knee.pose_at_flexion(project, arguments.flexion)
+def pose(
+    project: Path,
+    /,
+    *,
+    scan: Annotated[str | None, POSE, Parameter(metavar="NAME")] = None,
+    flexion: Annotated[float | None, POSE, Parameter(metavar="DEG")] = None,
+    points: Annotated[Path | None, POSE, Parameter(metavar="FILE.csv")] = None,
+    study: StudyNumber = None,
+    as_json: AsJson = False,
+    progress: ProgressBar,
+) -> None:
+    """Give the pose of the tibia and the patella.
+
+    Parameters
+    ----------
+    scan
+        As it was in this scan.
+    flexion
+        Predicted at this flexion from the reference scan.
+    points
+        Fitted to points probed on the bones.
+    """
+    from carpalknee_app.cli.projects import open_knee
+    from carpalknee_app.cli.results import print_pose
+    from carpalknee_app.workflows.knee import pose_at_flexion, pose_from_points, pose_of_scan
+
+    opened = open_knee(project, study).project
+    if scan is not None:
+        found = pose_of_scan(opened, scan)
+    elif points is not None:
+        found = pose_from_points(opened, points)
     else:
-        found = knee.pose_from_points(project, arguments.points)
-    if arguments.json:
-        arrays = {name: array.tolist() for name, array in (found.matrices | found.footprints).items()}
-        print(
-            json.dumps(
-                arrays | found.measures | {"within_scans": found.within_scans, "expected_error_mm": found.doubts}
-            )
-        )
-        return
-    if not found.within_scans:
-        print("This is outside the scanned range.")
-    for key, value in found.measures.items():
-        print(f"{key:24}{value:z7.1f}")
-    for name, array in (found.matrices | found.footprints).items():
-        print(f"{name}, to about {found.doubts[name]:.1f} mm:" if name in found.doubts else f"{name}:")
-        print(np.array2string(array, precision=4, suppress_small=True))
+        assert flexion is not None
+        found = pose_at_flexion(opened, flexion)
+    print_pose(found, as_json=as_json)
 
 
-def footprints(arguments: Namespace, progress: Progress) -> None:
-    project = open_project(arguments.project)
-    if arguments.points:
-        project = planning.footprints_from_file(project, arguments.points)
-    elif arguments.mirror:
-        project = planning.footprints_from_other_knee(project, arguments.mirror)
+def footprints(
+    project: Path,
+    /,
+    *,
+    grid: Annotated[bool, SOURCE] = False,
+    points: Annotated[Path | None, SOURCE, Parameter(metavar="FILE.csv")] = None,
+    other_knee: Annotated[bool, SOURCE] = False,
+    mirror: Annotated[Path | None, SOURCE, Parameter(metavar="OTHER.h5")] = None,
+    scans: Annotated[bool, SOURCE] = False,
+    study: StudyNumber = None,
+    progress: ProgressBar,
+) -> None:
+    """Set the footprints of a torn ACL, in the project.
+
+    Parameters
+    ----------
+    grid
+        At the published grid positions.
+    points
+        From points on the femur and the tibia.
+    other_knee
+        Mirrored from the other knee in this project.
+    mirror
+        Mirrored from the other knee in another project.
+    scans
+        From the ACL in the scans.
+    """
+    from carpalknee_app.cli.projects import open_knee, print_study
+    from carpalknee_app.workflows import planning
+
+    file = open_knee(project, study)
+    if grid:
+        changed = planning.footprints_from_grids(file.project)
+    elif scans:
+        changed = planning.footprints_from_scans(file.project)
+    elif points:
+        changed = planning.footprints_from_file(file.project, points)
     else:
-        project = (planning.footprints_from_grids if arguments.grid else planning.footprints_from_scans)(project)
-    save_and_describe(project, arguments.project)
+        changed = planning.footprints_from_other_knee(file.project, None if other_knee else mirror)
+    file.save(changed)
+    print_study(changed)
 
 
-def plan(arguments: Namespace, progress: Progress) -> None:
-    project = planning.plan_graft(
-        open_project(arguments.project),
-        arguments.name,
-        femoral_site=arguments.femoral_site,
-        tibial_site=arguments.tibial_site,
-        diameter=arguments.diameter,
-        femoral_aim_deg=arguments.femoral_aim,
-        tibial_aim_deg=arguments.tibial_aim,
+def plan(
+    project: Path,
+    /,
+    *,
+    name: Annotated[str, Parameter(metavar="NAME")] = "Plan 1",
+    femoral_site: Site = None,
+    femoral_aim: Aim = None,
+    tibial_site: Site = None,
+    tibial_aim: Aim = None,
+    diameter: Millimetres = None,
+    study: StudyNumber = None,
+    as_json: AsJson = False,
+    progress: ProgressBar,
+) -> None:
+    """Start, change or show a graft plan, in the project.
+
+    Parameters
+    ----------
+    name
+        A new name starts a new plan.
+    diameter
+        The graft's, and its tunnels'.
+    """
+    from carpalknee_app.cli.projects import open_knee
+    from carpalknee_app.cli.results import print_plan
+    from carpalknee_app.workflows.planning import plan_graft, review_plan
+
+    file = open_knee(project, study)
+    planned = plan_graft(
+        file.project,
+        name,
+        femoral_site=femoral_site,
+        tibial_site=tibial_site,
+        diameter=diameter,
+        femoral_aim_deg=femoral_aim,
+        tibial_aim_deg=tibial_aim,
     )
-    review = planning.review_plan(project, arguments.name)
-    save_project(project, arguments.project)
-    if not arguments.json:
-        for title, text in knee_text.describe_plan(review).items():
-            print(f"{title}: {text}.")
-        return
-    ends = {
-        "femoral": (review.femoral_shares, review.femoral_tunnel),
-        "tibial": (review.tibial_shares, review.tibial_tunnel),
-    }
-    facts = {
-        end: {
-            "grid_percent": (100 * shares).tolist(),
-            "tunnel_length_mm": tunnel.length,
-            "wall_mm": None if np.isnan(tunnel.wall) else tunnel.wall,
-            "leaves_scan": tunnel.leaves_scan,
-        }
-        for end, (shares, tunnel) in ends.items()
-    }
-    print(json.dumps({**facts, **curve_columns(review.curves)}))
-
-
-def validate(arguments: Namespace, progress: Progress) -> None:
-    check_outputs(arguments, arguments.csv, arguments.report)
-    settings = knee_validation.Settings(arguments.step, arguments.modes, arguments.clamp)
-    if arguments.phantom:
-        knees, blind = knee_validation.synthetic_phantom(progress)
-    else:
-        knees, blind = knee_validation.read_knees(arguments.knees, arguments.labels, progress), []
-    validation = knee_validation.validate_knees(knees, arguments.blind or blind, settings, progress)
-    for path, write in (
-        (arguments.csv, knee_validation.export_trials),
-        (arguments.report, knee_validation.export_report),
-    ):
-        if path:
-            write(validation, path)
-    if arguments.json:
-        print(json.dumps(trial_columns(validation)))
-        return
-    print(*knee_text.describe_validation(validation), "", sep="\n")
-    for name, each in validation.knees.items():
-        print(f"{name}: {knee_text.describe_linearity(each)}")
+    review = review_plan(planned, name)
+    file.save(planned)
+    print_plan(review, as_json=as_json)

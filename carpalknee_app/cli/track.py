@@ -1,44 +1,100 @@
-"""What `carpalknee track` does."""
+"""`carpalknee track`: any meshes, or a patient's knee, in a run."""
 
-import json
-from argparse import Namespace
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
-from carpalknee_app.cli.output import check_outputs, save_and_describe
-from carpalknee_app.errors import InputError
-from carpalknee_app.io.project import Project, open_project, save_project
-from carpalknee_app.progress import Progress
-from carpalknee_app.views.tables import track_columns
-from carpalknee_app.workflows import runs, tracking
-from carpalknee_app.workflows.planning import plan_of
+from cyclopts import Parameter
 
+from carpalknee_app.cli.destination import Destination
+from carpalknee_app.cli.inputs import RunOptions, Runs
+from carpalknee_app.cli.options import AsJson, ProgressBar, StudyNumber, several
+from carpalknee_app.errors import Action, InputError
 
-def with_runs(project: Project, arguments: Namespace) -> Project:
-    paths, cameras = arguments.runs, arguments.camera or []
-    if len(paths) > 2 or len(cameras) not in (len(paths), 2 * (len(paths) - 1)):
-        raise InputError("Give one run, or two runs with a --camera file for each.")
-    calibration = runs.Calibration(arguments.pixel, arguments.distance, arguments.depth, arguments.ruler)
-    project = runs.load_run(project, paths[0], *cameras[:1], series=arguments.series, calibration=calibration)
-    return runs.load_second_run(project, paths[1], cameras[1]) if len(paths) > 1 else project
+if TYPE_CHECKING:
+    from carpalknee_app.studies.project import Project
 
 
-def track(arguments: Namespace, progress: Progress) -> None:
-    check_outputs(arguments, arguments.output)
-    is_trial = arguments.runs[0].suffix.lower() == ".cfg"
-    if sum(map(bool, (is_trial, arguments.mesh, arguments.knee))) != 1:
-        raise InputError("Say what to track: an Autoscoper .cfg file, or runs with either --mesh or --knee.")
-    if not (arguments.start or is_trial) or (arguments.knee and len(arguments.start) > 1):
-        raise InputError(
-            "Give a --start pose file for each mesh, or for a knee's femur. In the window you can drag them."
-        )
+def track(
+    runs: Runs,
+    /,
+    *,
+    mesh: Annotated[list[Path] | None, several("FILE")] = None,
+    knee: Annotated[Path | None, Parameter(metavar="KNEE.h5")] = None,
+    study: Annotated[StudyNumber, Parameter(help="Which knee, if the project of --knee has several.")] = None,
+    start: Annotated[list[Path] | None, several("FILE")] = None,
+    metal: Annotated[list[str] | None, several("NAME", at_least=0)] = None,
+    run_options: RunOptions = RunOptions(),
+    destination: Destination = Destination(),
+    as_json: AsJson = False,
+    progress: ProgressBar,
+) -> None:
+    """Track rigid bones or implants in one or two views, or in an Autoscoper .cfg file.
+
+    Parameters
+    ----------
+    mesh
+        The bones or implants.
+    knee
+        Instead, the knee of this project. With -o, the new project starts as a copy of it.
+    start
+        A .tra, .jts or .jtak file for each mesh, with a pose for the first frame or for every frame.
+    metal
+        The meshes that are implants. With no names, none is. By default the image says.
+    """
+    from carpalknee_app.cli.results import print_track
+    from carpalknee_app.workflows.tracking import load_meshes, load_trial, track_meshes
+
+    starts = start or []
+    is_trial = runs[0].suffix.lower() == ".cfg"
+    _check_subject(is_trial=is_trial, meshes=mesh, knee=knee, starts=starts)
+    _check_knee(knee, study, destination.add_to)
+
+    file = destination.open(source=knee)
     if is_trial:
-        project = tracking.load_trial(Project(), arguments.runs[0], arguments.start)
-    elif arguments.knee:
-        project = tracking.place_knee(with_runs(open_project(arguments.knee), arguments), arguments.start[0])
+        project = load_trial(file.project, runs[0], starts, identify=run_options.identify)
+    elif mesh:
+        project = load_meshes(run_options.load(file.project, runs), mesh, starts)
     else:
-        project = tracking.load_meshes(with_runs(Project(), arguments), arguments.mesh, arguments.start)
-    project = tracking.track_meshes(project, progress, metal=arguments.metal)
-    if not arguments.json:
-        save_and_describe(project, arguments.output)
-        return
-    save_project(project, arguments.output)
-    print(json.dumps(track_columns(project, plan_of(project, None))))
+        project = _with_knee_placed(file.project, study, runs, run_options, starts[0])
+
+    project = track_meshes(project, progress, metal=metal)
+    file.save(project, notes=destination.notes)
+    print_track(project, as_json=as_json)
+
+
+def _check_subject(*, is_trial: bool, meshes: Sequence[Path] | None, knee: Path | None, starts: Sequence[Path]) -> None:
+    if [is_trial, meshes is not None, knee is not None].count(True) != 1:
+        raise InputError("Say what to track: an Autoscoper .cfg file, or runs with either --mesh or --knee.")
+    if not (starts or is_trial) or (knee and len(starts) > 1):
+        raise InputError(
+            "Give a --start pose file for each mesh, or for a knee's femur.", "In the window you can drag them."
+        )
+
+
+def _check_knee(knee: Path | None, study: int | None, add_to: Path | None) -> None:
+    from carpalknee_app.cli.projects import is_same_file
+
+    if study is not None and knee is None:
+        raise InputError("--study chooses a knee.", "Give its project with --knee.")
+    if knee and add_to and not is_same_file(knee, add_to):
+        raise InputError("A knee is tracked in its own project.", "Give --knee and --add-to the same file, or use -o.")
+
+
+def _with_knee_placed(
+    project: Project, study: int | None, runs: Sequence[Path], run_options: RunOptions, start: Path
+) -> Project:
+    from carpalknee_app.cli.projects import choose
+    from carpalknee_app.studies.study import KneeStudy
+    from carpalknee_app.workflows.knee import modelled_knee
+    from carpalknee_app.workflows.tracking import place_knee
+
+    knee, _ = modelled_knee(choose(project, study, KneeStudy))
+    try:
+        project = run_options.load(project, runs)
+    except InputError as error:
+        if error.action is not Action.START_PROJECT:
+            raise
+        # A new project would not help, since it would hold the same knee.
+        raise InputError(error.cause, "Give this patient's own knee.") from None
+    return place_knee(project, start, knee=project.studies.index(knee) + 1)

@@ -94,13 +94,14 @@ def export_meshes(
         _write_scans(Path(folder), study.knee)
 
 
-def export_poses(project: Project, folder: AnyPath, ending: str = ".tra") -> None:
+def export_poses(project: Project, folder: AnyPath, ending: str = ".tra", *, joint: Joint | None = None) -> None:
     """Write a pose file and a mesh for each bone of a run.
 
     `ending` is ".tra" for Autoscoper, or ".jts" or ".jtak" for JointTrack. A pose that was not tracked is left blank.
+    `joint` is as for `export_report`.
     """
     check_choice("pose format", ending, POSE_ENDINGS)
-    study = _exported(project, has_run_poses, missing="fit")
+    study = _exported(project, has_run_poses, joint, missing="fit")
     assert isinstance(study, XrayStudy) and study.result and study.run
     fit = study.result
     poses = np.where(fit.trusted[..., None, None], fit.poses, np.nan)

@@ -49,12 +49,17 @@ def load_meshes(
     return _with_meshes(project, meshes, as_paths(starts))
 
 
-def load_trial(project: Project, path: AnyPath, starts: AnyPath | Iterable[AnyPath] = ()) -> Project:
-    """Add an Autoscoper .cfg file as a study: its views, its bones, and `starts` or else the tracking beside it."""
+def load_trial(
+    project: Project, path: AnyPath, starts: AnyPath | Iterable[AnyPath] = (), *, identify: bool = False
+) -> Project:
+    """Add an Autoscoper .cfg file as a study: its views, its bones, and `starts` or else the tracking beside it.
+
+    `identify` is as for `load_run`.
+    """
     trial = read_trial(Path(path))
     if len(trial.views) > 2:
         raise InputError(f"{path} has {len(trial.views)} cameras.", "Keep one or two.")
-    project = runs.load_run(project, *trial.views[0])
+    project = runs.load_run(project, *trial.views[0], identify=identify)
     for view in trial.views[1:]:
         project = runs.load_second_run(project, *view)
     return _with_meshes(project, trial.meshes, as_paths(starts) or trial.starts)
