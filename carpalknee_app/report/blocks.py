@@ -16,7 +16,7 @@ SUBTITLE = Style(13, bold=True, space_after=3)
 HEADING = Style(10, bold=True, space_before=6, space_after=2)
 BODY = Style(9, space_after=3)
 SMALL = Style(8, space_after=2)
-FOOTNOTE = Style(7.5, colour=GREY, space_before=2)
+FOOTNOTE = Style(7.5, colour=GREY, space_before=2, space_after=2)
 CELL = Style(8.5)
 
 STRIPE_COLOUR = "#F3F4F6"

@@ -32,13 +32,13 @@ FRESH_PAGE = 0.8  # A section starts a new page, unless the one before left this
 
 GREY = "#555555"
 RULE_COLOUR = "#B8B8B8"
-HEADER_NAME = Style(9.5, bold=True)
-HEADER_DETAIL = Style(8.5)
+HEADER_NAME = Style(9.5, bold=True, flush="left")
+HEADER_DETAIL = Style(8.5, flush="left")
 HEADER_WARNING = Style(8.5, bold=True, colour=VERDICT_COLOURS["dissociated"])
-HEADER_STUDY = Style(9.5, bold=True, flush_right=True)
-HEADER_DATE = Style(8.5, flush_right=True)
+HEADER_STUDY = Style(9.5, bold=True, flush="right")
+HEADER_DATE = Style(8.5, flush="right")
 FOOTER = Style(7.5, colour=GREY)
-PAGE_NUMBER = Style(7.5, colour=GREY, flush_right=True)
+PAGE_NUMBER = Style(7.5, colour=GREY, flush="right")
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
+from typing import Literal
 
 import numpy as np
 from reportlab.pdfgen.canvas import Canvas
@@ -34,7 +35,7 @@ class Style:
     colour: str = "black"
     space_before: float = 0.0
     space_after: float = 0.0
-    flush_right: bool = False
+    flush: Literal["left", "right"] | None = None  # by default, to the side from which the paragraph reads
 
     @property
     def leading(self) -> float:
@@ -108,7 +109,8 @@ class Text(Flowable):
         write_unseen(canvas, line.text, self.look.size, width, right_to_left=line.right_to_left)
 
     def _indent(self, line: Line, width: float) -> float:
-        return self.width - width if self.look.flush_right or line.right_to_left else 0.0
+        is_flush_right = self.look.flush == "right" if self.look.flush else line.right_to_left
+        return self.width - width if is_flush_right else 0.0
 
 
 def _printable(paragraph: str) -> str:

@@ -23,6 +23,7 @@ from carpalknee_app.wrist.anatomy.measures import GAP
 
 OTHER_KEYS = [key for key in JOINT_KEYS + ALIGNMENT_KEYS if key != GAP]
 MEASURE_COLUMNS = (0.4, 0.22, 0.2, 0.18)  # shares of the width. The last is for another run.
+TWO_COLUMN_HEIGHT = 138 * mm  # Any lower, and the plots would take three columns, too narrow for their titles.
 
 
 def write_wrist_report(path: Path, project: Project, study: WristStudy) -> None:
@@ -50,7 +51,7 @@ def _finding_page(study: WristStudy, review: WristReview) -> Section:
 
 def _measures_page(study: WristStudy, review: WristReview) -> Section:
     return [
-        Chart(partial(draw_measures, review=review, keys=OTHER_KEYS), least_height=125 * mm),
+        Chart(partial(draw_measures, review=review, keys=OTHER_KEYS), least_height=TWO_COLUMN_HEIGHT),
         *passage("Notes", study.notes),
         *passage("Inputs and settings", "\n".join(_inputs(study, review)), SMALL),
     ]
@@ -67,8 +68,7 @@ def _draw_key_frame(figure: FigureBase, review: WristReview) -> None:
 
     if other := review.other:
         draw_frame(right, other.fit, other.run, matching_frame(review.fit, other.fit, frame))
-        title = f"The {review.other_name.lower()}"
-        right.set_title(f"{title}, at the same angle" if is_fitted else title, fontsize=9)
+        right.set_title(f"{review.other_name}, at the same angle" if is_fitted else review.other_name, fontsize=9)
     else:
         draw_scene(right, fit_scenes(review.fit)[JOINT_SPACES](), [frame])
         right.set_title("Its joint spaces, from the back" if is_fitted else "Its bones, from the back", fontsize=9)
