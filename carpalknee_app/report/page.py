@@ -73,7 +73,7 @@ def write_report(path: Path, header: Header, sections: Sequence[Section], size: 
     # It is finished in memory, so that a full disk fails one plain write and leaves no library half way.
     finished = BytesIO()
     document.write(finished)
-    path.write_bytes(finished.getbuffer())
+    path.write_bytes(finished.getvalue())
 
 
 def _laid_out(story: list[Flowable], header: Header, body: Frame, size: tuple[float, float]) -> BytesIO:

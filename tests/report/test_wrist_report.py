@@ -20,6 +20,7 @@ from tests.report.reading import pages_of
 LABEL = "Case QX7RT"
 IDENTITY = Identity("Ada Example", "MRN4471902", date(1970, 2, 3))
 ANOTHER_PATIENT = "Compared with another patient's wrist."
+SIDE_ON = np.array([[0.0, 1, 0], [0, 0, 1], [1, 0, 0]])  # The wrist's x axis lies along the beam.
 
 
 def report(folder, study, identity=None):
@@ -93,7 +94,7 @@ def test_a_study_is_compared_only_while_the_other_has_a_finding_from_its_directi
 
     assert other_review(other).fit is other.fit
     assert other_review(replace(other, finding=None)) is None
-    assert other_review(replace(other, fit=replace(other.fit, direction="side"))) is None
+    assert other_review(replace(other, fit=replace(other.fit, facing=SIDE_ON))) is None
 
 
 @pytest.mark.parametrize("every_frame", [False, True])
