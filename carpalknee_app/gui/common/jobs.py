@@ -10,6 +10,7 @@ from carpalknee_app.errors import Action, InputError
 from carpalknee_app.gui.common.latest import Latest
 from carpalknee_app.notes import collected_notes
 from carpalknee_app.progress import Progress
+from carpalknee_app.studies.study import Study
 
 type Questions = Mapping[Action, Callable[[InputError], object]]
 
@@ -24,6 +25,7 @@ class _Job:
     done: Callable[[Any], object]
     questions: Questions
     cancellable: bool
+    study: Study | None
 
 
 class _Worker(QThread):
@@ -70,6 +72,11 @@ class Jobs(QObject):
         worker = self._worker
         return worker is not None and worker.job.cancellable and not worker.cancelled
 
+    @property
+    def study(self) -> Study | None:
+        """The study that the running job works on, if it works on one of the open project's."""
+        return self._worker.job.study if self._worker else None
+
     def start(
         self,
         title: str,
@@ -78,13 +85,14 @@ class Jobs(QObject):
         *,
         questions: Questions | None = None,
         cancellable: bool = True,
+        study: Study | None = None,
     ) -> None:
         """Run `work` on a thread, then `done` with its result here, unless it fails or is cancelled.
 
         If another job is running, this one waits its turn. An error whose action is among the `questions` is put to
-        the user by that function, in place of being reported.
+        the user by that function, in place of being reported. Its previews are drawn only on `study`.
         """
-        job = _Job(title, work, done, questions or {}, cancellable)
+        job = _Job(title, work, done, questions or {}, cancellable, study)
         if self.busy:
             self._waiting.append(lambda: self._run(job))
         else:

@@ -42,7 +42,11 @@ class JobPanel(ScrollingPanel):
         def start() -> None:
             project = self.document.project
             self.jobs.start(
-                title, lambda progress: prepared(step(project, progress)), self.document.edit, questions=questions
+                title,
+                lambda progress: prepared(step(project, progress)),
+                self.document.edit,
+                questions=questions,
+                study=project.study,
             )
 
         if dialogs.agreed(self, drops):

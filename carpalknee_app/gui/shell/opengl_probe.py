@@ -2,14 +2,18 @@
 
 import sys
 
-if __name__ == "__main__":
+# VTK falls back on these, which draw off screen. A window cannot show that.
+OFF_SCREEN_WINDOWS = ("vtkOSOpenGLRenderWindow", "vtkEGLRenderWindow")
+
+
+def can_draw() -> bool:
     import vtkmodules.vtkRenderingOpenGL2  # noqa: F401
     from vtkmodules.vtkRenderingCore import vtkRenderWindow
 
     window = vtkRenderWindow()
-    # VTK falls back on drawing off screen, which a window cannot show.
-    sys.exit(
-        0
-        if window.SupportsOpenGL() and not any(map(window.IsA, ("vtkOSOpenGLRenderWindow", "vtkEGLRenderWindow")))
-        else 1
-    )
+    is_off_screen = any(window.IsA(kind) for kind in OFF_SCREEN_WINDOWS)
+    return bool(window.SupportsOpenGL()) and not is_off_screen
+
+
+if __name__ == "__main__":
+    sys.exit(0 if can_draw() else 1)

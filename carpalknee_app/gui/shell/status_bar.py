@@ -8,34 +8,35 @@ from carpalknee_app.gui.common.jobs import Jobs
 from carpalknee_app.gui.common.widgets import button, text_label
 from carpalknee_app.progress import Update
 
-NOTES_SHOWN = 25
+NOTES_SHOWN = 25  # More would not fit on a small screen.
+TICK = 1000  # ms
+BAR_WIDTH = 240  # pixels
+PADDING = 6  # pixels
 
 
 class StatusBar(QStatusBar):
     def __init__(self, jobs: Jobs) -> None:
         super().__init__(sizeGripEnabled=False)
+        self._jobs = jobs
         self.notes: list[str] = []
-        self.step, self.notice = text_label(), text_label()
-        for label in (self.step, self.notice):
-            label.setWordWrap(False)
-        self.step.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         # The seconds show that work goes on. A sweeping bar would redraw the window, and slow the job by a sixth.
-        self._bar, self._elapsed, self._ticker = QProgressBar(), QElapsedTimer(), QTimer(self, interval=1000)
-        self._ticker.timeout.connect(self._tick)
-        self._bar.setMaximumWidth(240)
+        self._elapsed = QElapsedTimer()
+        self._ticker = QTimer(self, interval=TICK)
+
+        self.step = text_label()
+        self.notice = text_label()
+        self._bar = QProgressBar()
         self.notes_button = button("", "What was mended or assumed in the files", self._list_notes)
         self.cancel_button = button("Cancel", "Stop this job, and leave the project as it was (Esc)", jobs.cancel)
         self.cancel_button.setShortcut("Esc")
-        self.addWidget(self.step, 1)
-        for widget in (self.notice, self.notes_button, self._bar, self.cancel_button):
-            self.addPermanentWidget(widget)
-        self.setMinimumHeight(self.cancel_button.sizeHint().height() + 6)
-        self.notes_button.hide()
-        self._jobs = jobs
+        self._lay_out()
+
+        self._ticker.timeout.connect(self._show_seconds)
         jobs.started.connect(self._begin)
         jobs.progressed.connect(self._follow)
         jobs.ended.connect(self._end)
         jobs.noted.connect(self._show_notes)
+        self.clear_notes()
         self._end()
 
     def set_notice(self, text: str) -> None:
@@ -47,11 +48,22 @@ class StatusBar(QStatusBar):
         self.notes_button.hide()
         self.step.clear()
 
+    def _lay_out(self) -> None:
+        """The window keeps its size, whatever is said here and whichever buttons show."""
+        self.step.setWordWrap(False)
+        self.step.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.notice.setWordWrap(False)
+        self._bar.setMaximumWidth(BAR_WIDTH)
+        self.addWidget(self.step, stretch=1)
+        for widget in (self.notice, self.notes_button, self._bar, self.cancel_button):
+            self.addPermanentWidget(widget)
+        self.setMinimumHeight(self.cancel_button.sizeHint().height() + PADDING)
+
     def _begin(self, title: str) -> None:
         self._follow(Update(title, 0))
         self._elapsed.start()
         self._ticker.start()
-        self._tick()
+        self._show_seconds()
         self._bar.show()
         self.cancel_button.setVisible(self._jobs.cancellable)
 
@@ -59,7 +71,7 @@ class StatusBar(QStatusBar):
         self.step.setText(f"{update.step}…")
         self._bar.setValue(round(100 * update.fraction))
 
-    def _tick(self) -> None:
+    def _show_seconds(self) -> None:
         self._bar.setFormat(f"{round(self._elapsed.elapsed() / 1000)} s")
 
     def _end(self) -> None:
@@ -76,6 +88,8 @@ class StatusBar(QStatusBar):
             self.notes_button.show()
 
     def _list_notes(self) -> None:
-        more = [f"And {len(self.notes) - NOTES_SHOWN} more."] * (len(self.notes) > NOTES_SHOWN)
-        dialogs.tell(self, "\n".join(self.notes[:NOTES_SHOWN] + more))
+        lines = self.notes[:NOTES_SHOWN]
+        if len(self.notes) > NOTES_SHOWN:
+            lines.append(f"And {len(self.notes) - NOTES_SHOWN} more.")
+        dialogs.tell(self, "\n".join(lines))
         self.notes_button.hide()

@@ -2,324 +2,264 @@
 
 from functools import partial
 
-import numpy as np
-from PySide6.QtCore import QPointF, Qt, QTimer
-from PySide6.QtGui import QShortcut
 from PySide6.QtWidgets import QComboBox, QWidget
 
-from carpalknee_app.errors import InputError
-from carpalknee_app.gui.common import dialogs
 from carpalknee_app.gui.common.document import Document
-from carpalknee_app.gui.common.importing import fit_at_stake
 from carpalknee_app.gui.common.jobs import Jobs
-from carpalknee_app.gui.common.latest import Latest
-from carpalknee_app.gui.common.panel import WAIT
 from carpalknee_app.gui.common.widgets import (
     add_action,
+    add_shortcut,
     column,
+    first_need,
     menu_button,
+    menu_text,
     offer,
     row,
-    text_label,
     tight,
     tool_button,
 )
 from carpalknee_app.gui.viewers import recording
 from carpalknee_app.gui.viewers.corrections import Corrections
+from carpalknee_app.gui.viewers.frame_reading import FrameReading
+from carpalknee_app.gui.viewers.live_preview import LivePreview
 from carpalknee_app.gui.viewers.pane import KINDS, Pane
-from carpalknee_app.gui.viewers.timeline import Timeline
-from carpalknee_app.progress import Update
+from carpalknee_app.gui.viewers.playback import Playback
+from carpalknee_app.gui.viewers.ruler import RulerTool
 from carpalknee_app.views.scene import frame_slider
-from carpalknee_app.views.summaries import describe_frame, geometry_rows
-from carpalknee_app.views.wrist.review import matching_frame
-from carpalknee_app.workflows import runs
+from carpalknee_app.views.summaries import geometry_rows
+from carpalknee_app.views.wrist.review import WristReview, matching_frame
 from carpalknee_app.xray.result import FrameDone
 
-USUAL_FRAME_TIME = 1 / 15  # seconds, where the file gives none
-LIVE_DELAY = 100  # ms between the frames shown during a fit, since drawing them slows it
-SPEEDS = (0.25, 0.5, 1.0, 2.0)
-GREY_KEYS = {"[": (0, 0.05), "]": (0, -0.05), "{": (0.05, 0), "}": (-0.05, 0)}  # wider, darker
-HINT = "Should a wrist not be found, click its radius near the joint in frame 0."
+GREY_STEP = 0.05  # of the window's width
+GREY_KEYS = {"[": (0, GREY_STEP), "]": (0, -GREY_STEP), "{": (GREY_STEP, 0), "}": (-GREY_STEP, 0)}  # wider, darker
+ZOOM_KEYS = {"+": 0.8, "-": 1.25}  # by how much the region in view shrinks
+KIND_TIP = "The image, its detail as the fit sees it, the fitted bones' image, or what they leave unexplained"
+RESET_TIP = "Reset the zoom and the greys. The wheel zooms, a drag pans, and a right drag sets window and level"
 
 
 class Player(QWidget):
+    """`view` shows the study's run. `beside` shows its second view, or the run that it is compared with."""
+
     def __init__(self, document: Document, jobs: Jobs) -> None:
         super().__init__()
-        self._document, self._jobs = document, jobs
-        self._live: dict[int, FrameDone] = {}
-        self.hidden: set[str] = set()
-        self._ruler_start: QPointF | None = None
-        self.view, self.beside, self._stage = Pane(), Pane(), QWidget()
-        self._stage.setLayout(tight(row(self.view, self.beside), 0, 2))
-        self.corrections = Corrections(document, jobs, [self.view, self.beside])
-        self.reading, self.timeline = text_label(), Timeline()
-        self.reading.setFixedHeight(2 * self.fontMetrics().lineSpacing() + 2)
-        self._add_controls()
-        top = row(self.kind, self.outlines_button, self.ruler_button, self.length_button, self.geometry_button)
-        top.addStretch()
-        for each in (self.reset_button, self.save_button):
-            top.addWidget(each)
-        below = row(self.play_button, *self.step_buttons, self.timeline, self.loop_button, self.speed)
-        layout = tight(column(top, self._stage, below, self.reading, self.corrections), 4)
-        layout.setStretch(1, 1)
-        self.setLayout(layout)
+        self._document = document
+        self._jobs = jobs
+        self.hidden: set[str] = set()  # the bones whose outlines the user has turned off
 
-        self._measurer = Latest(self, lambda _: self._draw())
-        self._measured: tuple[object, ...] = ()
-        self._newest, self._live_timer = 0, QTimer(self, singleShot=True, interval=LIVE_DELAY)
-        self._live_timer.timeout.connect(lambda: document.show_frame(self._newest if self._live else document.frame))
-        self._timer = QTimer(self, timerType=Qt.TimerType.PreciseTimer)
-        self._timer.timeout.connect(self._advance)
-        self.view.cleared.connect(lambda: document.pick_radius(None))
-        self.view.clicked.connect(self._pick_radius)
-        for pane in (self.view, self.beside):
-            self._connect(pane)
-        for changed in (self.play_button.toggled, self.speed.activated):
-            changed.connect(self._play)
-        self.timeline.valueChanged.connect(document.show_frame)
-        self.ruler_button.toggled.connect(self._use_ruler)
-        for changed in (
-            document.frame_changed,
-            document.radius_picked,
-            self.kind.currentIndexChanged,
-            self.corrections.target.currentIndexChanged,
-        ):
-            changed.connect(self._draw)
-        document.changed.connect(self._load)
-        jobs.progressed.connect(self._show_live)
-        jobs.ended.connect(self._end_live)
-        jobs.started.connect(lambda _: offer(self.length_button, WAIT))
-        jobs.ended.connect(lambda: offer(self.length_button))
+        self.view = Pane()
+        self.beside = Pane()
+        self._panes = [self.view, self.beside]
+        self._stage = QWidget()
+        self._stage.setLayout(tight(row(*self._panes), margin=0, spacing=2))
+        self.corrections = Corrections(document, jobs, self._panes)
+        self.reading = FrameReading(document)
+        self._preview = LivePreview(self, document, jobs)
+
+        self._make_playback()
+        self._make_ruler()
+        self._make_display_controls()
+        self._make_save_menu()
+        self._lay_out()
+        self._connect()
         self._load()
-
-    def _add_controls(self) -> None:
-        self.play_button, self.loop_button = (
-            tool_button("Play", "Play or pause (Space)"),
-            tool_button("Loop", "Start again at the end"),
-        )
-        self.play_button.setFixedWidth(self.fontMetrics().horizontalAdvance("Pause") + 18)
-        self.loop_button.setChecked(True)
-        self.step_buttons = [
-            tool_button(
-                "\N{SINGLE LEFT-POINTING ANGLE QUOTATION MARK}", "The frame before (Page Up)", partial(self._step, -1)
-            ),
-            tool_button(
-                "\N{SINGLE RIGHT-POINTING ANGLE QUOTATION MARK}", "The next frame (Page Down)", partial(self._step, 1)
-            ),
-        ]
-        self.speed, self.kind = QComboBox(), QComboBox()
-        self.speed.addItems([f"{speed:g}\N{MULTIPLICATION SIGN}" for speed in SPEEDS])
-        self.speed.setCurrentIndex(SPEEDS.index(1.0))
-        self.speed.setToolTip("Speed, as a multiple of real time")
-        self.kind.addItems(KINDS)
-        self.kind.setToolTip(
-            "The image, its detail as the fit sees it, the fitted bones' image, or what they leave unexplained"
-        )
-        self.outlines_button, self._outlines_menu = menu_button("Outlines", "Which bones' outlines to show")
-        self._outlines_menu.aboutToShow.connect(self._list_outlines)
-        self.ruler_button = tool_button("Ruler", "Drag to measure, in mm at the bones' depth")
-        self.length_button = tool_button(
-            "Set length…", "Calibrate the run by the ruler's true length, in mm", self._calibrate
-        )
-        self.length_button.hide()
-        self.geometry_button = tool_button(
-            "Geometry", "Show the pixel size and the distances, and where each came from"
-        )
-        self.geometry_button.toggled.connect(self._draw)
-        tip = "Reset the zoom and the greys. The wheel zooms, a drag pans, and a right drag sets window and level"
-        self.reset_button = tool_button("Reset", tip, self._reset)
-        self.save_button, saves = menu_button("Save", "Save this view")
-        grab = partial(recording.pixels_of, self._stage)
-        self.picture_action = add_action(saves, "Picture…", lambda: recording.save_picture(self, self._jobs, grab))
-        self.animation_action = add_action(
-            saves,
-            "Animation…",
-            lambda: recording.save_animation(
-                self,
-                self._jobs,
-                grab,
-                lambda frame: self.timeline.setValue(int(frame)),
-                frame_slider(self.timeline.maximum() + 1).sweep(),
-            ),
-        )
-
-    def _connect(self, pane: Pane) -> None:
-        def change_greys(wider: float, darker: float) -> None:
-            pane.change_greys(wider, darker)
-            self._draw()
-
-        pane.windowed.connect(change_greys)
-        pane.dragged.connect(partial(self._measure, pane))
-        pane.released.connect(self._drop_ruler)
-        keys = {"Space": self.play_button.toggle, "PgUp": partial(self._step, -1), "PgDown": partial(self._step, 1)}
-        keys |= {"+": partial(pane.zoom, 0.8), "-": partial(pane.zoom, 1.25)}
-        for key, do in (keys | {key: partial(change_greys, *change) for key, change in GREY_KEYS.items()}).items():
-            QShortcut(key, pane, context=Qt.ShortcutContext.WidgetShortcut).activated.connect(do)
-
-    def _load(self) -> None:
-        document = self._document
-        run = document.run
-        fit = document.fit
-        other = document.review.other if document.review else None
-        if not (run and self.view.run and run.frames is self.view.run.frames):
-            self.play_button.setChecked(False)
-        self.view.set_run(run, fit)
-        if other:
-            self.beside.set_run(other.run, other.fit)
-        else:
-            second = document.xray.second_run if document.xray else None
-            self.beside.set_run(second, fit, second.camera_from(run) if run and second else None)
-        self.beside.setVisible(self.beside.run is not None)
-        frames, no_run = len(run.frames) if run else 0, "Load a run first." * (run is None)
-        for control in (self.play_button, *self.step_buttons, self.timeline, self.loop_button, self.speed):
-            offer(control, no_run or "This run has one frame." * (frames == 1))
-        for control in (self.kind, self.ruler_button, self.geometry_button, self.reset_button, self.save_button):
-            offer(control, no_run)
-        offer(self.outlines_button, "Fit the run first." * (fit is None))
-        self.timeline.mark(frames, fit)
-        self._measure_frames()
-        self._draw()
-
-    def _measure_frames(self) -> None:
-        """A tracked knee's first reading after a change works out every frame's, which would hold up the interface."""
-        document = self._document
-        fit = document.fit
-        knee = document.knee
-        sources = (fit, knee and knee.model, knee and knee.footprints, document.plan)
-        if sources == self._measured:
-            return
-        self._measured = sources
-        self._measurer.drop()
-        if document.tracking and fit and fit.fitted.any():
-            frame = int(fit.fitted.argmax())
-            self._measurer.request(partial(describe_frame, document.project, document.tracking, frame, document.plan))
-
-    def _draw(self) -> None:
-        document = self._document
-        project, frame, kind = document.project, document.frame, self.kind.currentText()
-        run, fit, live = document.run, document.fit, self._live.get(frame)
-        wrist = document.wrist.fit if document.wrist else None
-        review = document.review
-        self.timeline.setValue(frame)
-        # A frame that did not fit shows its outlines only so that they can be moved into place.
-        wanted = fit and (fit.fitted[frame] or fit.pinned[frame] or fit.is_start or self.corrections.moving)
-        names = (
-            list(live.bones)
-            if live
-            else [name for index, name in enumerate(fit.bones) if wanted or fit.trusted[frame, index]]
-            if fit
-            else []
-        )
-        shown, used = (
-            set(names) - self.hidden,
-            wrist and wrist.radius_at is not None and document.radius_at == tuple(wrist.radius_at),
-        )
-        rows = geometry_rows(run) if run and (self.geometry_button.isChecked() or not fit) else []
-        self.view.caption = "\n".join(
-            f"{key}: {value}, from {source}" if value else f"{key}: {source}" for key, value, source in rows
-        )
-        self.view.draw(frame, kind, shown, live, None if frame or used else document.radius_at)
-        if review and review.other:
-            other = review.other.fit
-            matching = matching_frame(review.fit, other, frame)
-            self.beside.caption = (
-                f"{review.other_name}, {other.side}\nFrame {matching}, gap {other.gaps[matching]:.1f} mm"
-            )
-            self.beside.draw(matching, kind, set(other.bones) - self.hidden)
-        else:
-            self.beside.caption = "Second view"
-            self.beside.draw(frame, kind, shown, live)
-        marked = "The radius is marked. Right-click to clear it." if document.radius_at else HINT
-        waiting = "Fitting…" if live else "Measuring…" * bool(fit and fit.fitted[frame] and self._measurer.busy)
-        text = waiting or (
-            describe_frame(project, document.xray, frame, document.plan) if document.xray and fit else marked
-        )
-        self.reading.setText(f"Frame {frame}. {text}" if run else "Load a run to see it here.")
-
-    def _list_outlines(self) -> None:
-        fit, menu = self._document.fit, self._outlines_menu
-        names = set(fit.bones) if fit else set()
-        menu.clear()
-        add_action(menu, "All", partial(self.hide_outlines, set()))
-        add_action(menu, "None", partial(self.hide_outlines, names))
-        menu.addSeparator()
-        for name in fit.bones if fit else ():
-            action = add_action(
-                menu, name.capitalize().replace("&", "&&"), partial(self.hide_outlines, self.hidden ^ {name})
-            )
-            action.setCheckable(True)
-            action.setChecked(name not in self.hidden)
 
     def hide_outlines(self, names: set[str]) -> None:
         self.hidden = names
         self._draw()
 
+    def _make_playback(self) -> None:
+        self._playback = Playback(self._document)
+        self.play_button = self._playback.play_button
+        self.step_buttons = self._playback.step_buttons
+        self.timeline = self._playback.timeline
+        self.loop_button = self._playback.loop_button
+        self.speed = self._playback.speed
+
+    def _make_ruler(self) -> None:
+        self._ruler = RulerTool(self, self._document, self._jobs, self._panes)
+        self.ruler_button = self._ruler.button
+        self.length_button = self._ruler.length_button
+
+    def _make_display_controls(self) -> None:
+        self.kind = QComboBox()
+        self.kind.addItems(KINDS)
+        self.kind.setToolTip(KIND_TIP)
+        self.outlines_button, self._outlines_menu = menu_button("Outlines", "Which bones' outlines to show")
+        self.geometry_button = tool_button(
+            "Geometry", "Show the pixel size and the distances, and where each came from"
+        )
+        self.reset_button = tool_button("Reset", RESET_TIP, self._reset)
+
+    def _make_save_menu(self) -> None:
+        self.save_button, menu = menu_button("Save", "Save this view")
+        self.picture_action = add_action(menu, "Picture…", self._save_picture)
+        self.animation_action = add_action(menu, "Animation…", self._save_animation)
+
+    def _lay_out(self) -> None:
+        top = row(self.kind, self.outlines_button, self.ruler_button, self.length_button, self.geometry_button)
+        top.addStretch()
+        top.addWidget(self.reset_button)
+        top.addWidget(self.save_button)
+        layout = tight(column(top, self._stage, self._playback, self.reading, self.corrections), margin=4)
+        layout.setStretchFactor(self._stage, 1)
+        self.setLayout(layout)
+
+    def _connect(self) -> None:
+        document = self._document
+        self.view.clicked.connect(self._pick_radius)
+        self.view.cleared.connect(lambda: document.pick_radius(None))
+        for pane in self._panes:
+            pane.windowed.connect(partial(self._change_greys, pane))
+            self._add_shortcuts(pane)
+        self._outlines_menu.aboutToShow.connect(self._list_outlines)
+        self.ruler_button.toggled.connect(self.corrections.set_paused)
+
+        for changed in (
+            document.frame_changed,
+            document.radius_picked,
+            self.kind.currentIndexChanged,
+            self.geometry_button.toggled,
+            self.ruler_button.toggled,
+            self.corrections.target.currentIndexChanged,
+            self.reading.measured,
+            self._preview.ended,
+        ):
+            changed.connect(self._draw)
+        document.changed.connect(self._load)
+
+    def _add_shortcuts(self, pane: Pane) -> None:
+        add_shortcut(pane, "Space", self.play_button.toggle)
+        add_shortcut(pane, "PgUp", partial(self._playback.step, -1))
+        add_shortcut(pane, "PgDown", partial(self._playback.step, 1))
+        for key, shrink in ZOOM_KEYS.items():
+            add_shortcut(pane, key, partial(pane.zoom, shrink))
+        for key, (wider, darker) in GREY_KEYS.items():
+            add_shortcut(pane, key, partial(self._change_greys, pane, wider, darker))
+
+    def _load(self) -> None:
+        run = self._document.run
+        fit = self._document.fit
+        if not self.view.shows_frames_of(run):
+            self.play_button.setChecked(False)
+        self.view.set_run(run, fit)
+        self._load_beside()
+
+        no_run = first_need((run, "Load a run first."))
+        for control in (self.kind, self.ruler_button, self.geometry_button, self.reset_button, self.save_button):
+            offer(control, no_run)
+        offer(self.outlines_button, first_need((fit, "Fit the run first.")))
+        self._playback.refresh()
+        self._ruler.refresh()
+        self.reading.prepare()
+        self._draw()
+
+    def _load_beside(self) -> None:
+        review = self._document.review
+        study = self._document.xray
+        if review and review.other:
+            self.beside.set_run(review.other.run, review.other.fit)
+        elif study and study.run and study.second_run:
+            self.beside.set_run(study.second_run, study.result, study.second_run.camera_from(study.run))
+        else:
+            self.beside.set_run(None, None)
+        self.beside.setVisible(self.beside.run is not None)
+
+    def _draw(self) -> None:
+        frame = self._document.frame
+        kind = self.kind.currentText()
+        live = self._preview.at(frame)
+        outlined = self._placed_bones(frame, live) - self.hidden
+        self.timeline.setValue(frame)
+
+        self.view.caption = self._geometry_caption()
+        self.view.draw(frame, kind, outlined, live=live, marker=self._radius_marker())
+        review = self._document.review
+        if review and review.other:
+            self._draw_comparison(review, review.other)
+        else:
+            self.beside.caption = "Second view"
+            self.beside.draw(frame, kind, outlined, live=live)
+        self.reading.refresh(is_fitting=live is not None)
+
+    def _draw_comparison(self, review: WristReview, other: WristReview) -> None:
+        """The warning is painted into the pane, so that a saved picture or animation carries it too."""
+        frame = matching_frame(review.fit, other.fit, self._document.frame)
+        lines = [f"{review.other_name}, {other.fit.side}", f"Frame {frame}, gap {other.fit.gaps[frame]:.1f} mm"]
+        if review.comparison_label:
+            lines.append(review.comparison_label)
+        self.beside.caption = "\n".join(lines)
+        self.beside.draw(frame, self.kind.currentText(), set(other.fit.bones) - self.hidden)
+
+    def _placed_bones(self, frame: int, live: FrameDone | None) -> set[str]:
+        """A frame that did not fit shows its outlines only so that they can be moved into place."""
+        fit = self._document.fit
+        if live:
+            return set(live.bones)
+        if fit is None:
+            return set()
+        if fit.fitted[frame] or fit.pinned[frame] or fit.is_start or self.corrections.moving:
+            return set(fit.bones)
+        return {name for name, trusted in zip(fit.bones, fit.trusted[frame], strict=True) if trusted}
+
+    def _geometry_caption(self) -> str:
+        """It always shows until there is a fit, which is when a wrong distance is best noticed."""
+        run = self._document.run
+        if run is None or (self._document.fit and not self.geometry_button.isChecked()):
+            return ""
+        lines = [
+            f"{title}: {value}, from {source}" if value else f"{title}: {source}"
+            for title, value, source in geometry_rows(run)
+        ]
+        return "\n".join(lines)
+
+    def _radius_marker(self) -> tuple[float, float] | None:
+        """The click on the radius, in the first frame, until a fit has used it."""
+        document = self._document
+        fit = document.wrist.fit if document.wrist else None
+        is_used = fit and fit.radius_at is not None and document.radius_at == tuple(fit.radius_at)
+        return None if document.frame > 0 or is_used else document.radius_at
+
+    def _pick_radius(self, across: float, down: float) -> None:
+        document = self._document
+        if self.view.drags_paint or document.tracking:
+            return
+        if document.frame == 0:
+            document.pick_radius((across, down))
+        elif document.fit is None:
+            document.show_frame(0)
+
+    def _list_outlines(self) -> None:
+        fit = self._document.fit
+        names = list(fit.bones) if fit else []
+        menu = self._outlines_menu
+        menu.clear()
+        add_action(menu, "All", partial(self.hide_outlines, set()))
+        add_action(menu, "None", partial(self.hide_outlines, set(names)))
+        menu.addSeparator()
+        for name in names:
+            action = add_action(menu, menu_text(name.capitalize()), partial(self.hide_outlines, self.hidden ^ {name}))
+            action.setCheckable(True)
+            action.setChecked(name not in self.hidden)
+
+    def _change_greys(self, pane: Pane, wider: float, darker: float) -> None:
+        pane.change_greys(wider, darker)
+        self._draw()
+
     def _reset(self) -> None:
-        for pane in (self.view, self.beside):
+        for pane in self._panes:
             pane.reset()
         self._draw()
 
-    def _use_ruler(self, measuring: bool) -> None:
-        self.corrections.set_paused(measuring)
-        self.view.ruler = self.beside.ruler = None
-        self.length_button.hide()
-        self._draw()
+    def _save_picture(self) -> None:
+        recording.save_picture(self, self._jobs, recording.pixels_of(self._stage))
 
-    def _measure(self, pane: Pane, start: tuple[float, float], end: tuple[float, float]) -> None:
-        if self.ruler_button.isChecked():
-            self._ruler_start = QPointF(*start) if self._ruler_start is None else self._ruler_start
-            pane.measure(self._ruler_start, QPointF(*end))
-            self.length_button.setVisible(self.view.ruler is not None)
-
-    def _drop_ruler(self) -> None:
-        """A click starts a line that the next click ends."""
-        lines = [
-            pane.ruler[0] for pane in (self.view, self.beside) if pane.ruler and pane.ruler[0].p1() == self._ruler_start
-        ]
-        if not lines or lines[0].length() > 1:
-            self._ruler_start = None
-
-    def _calibrate(self) -> None:
-        project, ruler = self._document.project, self.view.ruler
-        length = dialogs.ask_number(self, "How long is it, in mm?", 25, 0.1, 2000)
-        if ruler and length and dialogs.agreed(self, fit_at_stake(self._document)):
-            try:
-                self._document.edit(
-                    runs.calibrate(project, runs.Calibration(ruler=[*np.ravel(ruler[0].toTuple()), length]))
-                )
-                self.ruler_button.setChecked(False)
-            except InputError as error:
-                self._jobs.failed.emit(error)
-
-    def _show_live(self, update: Update) -> None:
-        if isinstance(update.preview, FrameDone) and self._jobs.busy and self._document.run:
-            self._live[update.preview.frame], self._newest = update.preview, update.preview.frame
-            if not self._live_timer.isActive():
-                self._live_timer.start()
-
-    def _end_live(self) -> None:
-        self._live = {}
-        self._draw()
-
-    def _pick_radius(self, column: float, row: float) -> None:
-        if self.view.drags_paint or self._document.tracking:
-            return
-        if self._document.frame == 0:
-            self._document.pick_radius((column, row))
-        elif self._document.fit is None:
-            self._document.show_frame(0)
-
-    def _play(self) -> None:
-        run, playing = self._document.run, self.play_button.isChecked()
-        self.play_button.setText("Pause" if playing else "Play")
-        self._timer.stop()
-        if playing and run:
-            self._timer.start(round(1000 * (run.frame_time or USUAL_FRAME_TIME) / SPEEDS[self.speed.currentIndex()]))
-
-    def _step(self, frames: int) -> None:
-        self._document.show_frame((self._document.frame + frames) % (self.timeline.maximum() + 1))
-
-    def _advance(self) -> None:
-        self._step(1)
-        if self._document.frame == self.timeline.maximum() and not self.loop_button.isChecked():
-            self.play_button.setChecked(False)
+    def _save_animation(self) -> None:
+        project = self._document.project
+        recording.save_animation(
+            self,
+            self._jobs,
+            values=frame_slider(self.timeline.maximum() + 1).sweep(),
+            go_to=lambda frame: self.timeline.setValue(int(frame)),
+            grab=partial(recording.pixels_of, self._stage),
+            is_unchanged=lambda: self._document.project is project,
+        )

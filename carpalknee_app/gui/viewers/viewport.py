@@ -1,28 +1,48 @@
 """Bones in 3D."""
 
+from collections.abc import Collection
+from typing import NamedTuple
+
 import numpy as np
 import pyvista
 from PySide6.QtCore import QEvent, QObject, QPointF, Qt, QTimer, Signal
 from PySide6.QtGui import QHelpEvent, QKeyEvent, QMouseEvent
-from PySide6.QtWidgets import QApplication, QToolTip, QWidget
+from PySide6.QtWidgets import QToolTip, QWidget
 from pyvistaqt import QtInteractor
-from vtkmodules.vtkRenderingAnnotation import vtkAnnotatedCubeActor
 from vtkmodules.vtkRenderingCore import vtkCellPicker
 
 from carpalknee_app.arrays import Array
 from carpalknee_app.geometry.mesh import Mesh
-from carpalknee_app.gui.common.widgets import column, tight
-from carpalknee_app.views.colours import UNPAINTED, WARNING_COLOUR, colour_of
+from carpalknee_app.gui.common.widgets import column, is_click, plain_tip, tight
+from carpalknee_app.gui.viewers.actors import MeshActor, compass_cube, letter_cube, lines_actor
+from carpalknee_app.views.colours import WARNING_COLOUR, colour_of
 from carpalknee_app.views.scene import FADED, Paint, Posture, Scene, Viewpoint
 
-BACKGROUND, BACKGROUND_TOP = "#141a22", "#2b3644"
+BACKGROUND = "#141a22"
+BACKGROUND_TOP = "#2b3644"
+CUBE_CORNER = (0, 0, 0.14, 0.18)  # left, bottom, right and top, as shares of the view
 FIRST_DRAWING = 90  # ms after a new scene or layout
-FACES = ("XPlus", "XMinus", "YPlus", "YMinus", "ZPlus", "ZMinus")
-# Degrees of azimuth and elevation, and a factor of zoom.
+LINE_LIFT = 0.5  # mm towards the eye, so that the bone does not hide a line that lies on it
+VIEW_ANGLE = 30  # degrees
+ZOOM = 1.15  # VTK frames the bones' bounding sphere, which leaves them small.
+PARALLEL_ZOOM = 1.25
+PICK_TOLERANCE = 1e-6  # of the view's diagonal
+
+
+class CameraMove(NamedTuple):
+    azimuth: float = 0  # degrees
+    elevation: float = 0  # degrees
+    zoom: float = 1.0
+
+
 CAMERA_KEYS = {
-    Qt.Key.Key_Left: (10, 0, 1.0), Qt.Key.Key_Right: (-10, 0, 1.0), Qt.Key.Key_Up: (0, -10, 1.0),
-    Qt.Key.Key_Down: (0, 10, 1.0), Qt.Key.Key_Plus: (0, 0, 1.15), Qt.Key.Key_Minus: (0, 0, 0.87),
-}  # fmt: skip
+    Qt.Key.Key_Left: CameraMove(azimuth=10),
+    Qt.Key.Key_Right: CameraMove(azimuth=-10),
+    Qt.Key.Key_Up: CameraMove(elevation=-10),
+    Qt.Key.Key_Down: CameraMove(elevation=10),
+    Qt.Key.Key_Plus: CameraMove(zoom=1.15),
+    Qt.Key.Key_Minus: CameraMove(zoom=0.87),
+}
 
 
 class Viewport(QWidget):
@@ -31,26 +51,28 @@ class Viewport(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
+        self.opacities: dict[str, float] = {}  # the user's, which outrank the scene's
+        self._scene: Scene | None = None
+        self._meshes: dict[str, MeshActor] = {}
+        self._pressed_at = QPointF()
+
         # Multisampling cuts the frame rate to a third where OpenGL runs in software.
         self.plotter = QtInteractor(self, auto_update=False, multi_samples=0)
         self.plotter.setAcceptDrops(False)
         self.plotter.setAccessibleName("3D view. The arrow keys turn it, and plus and minus zoom.")
         self.plotter.set_background(BACKGROUND, top=BACKGROUND_TOP)
         self.plotter.installEventFilter(self)
-        self.actors: dict[str, pyvista.Actor] = {}
-        self.opacities: dict[str, float] = {}  # the user's, which outrank the scene's
-        self._meshes: dict[str, Mesh] = {}
-        self._colours: dict[str, str] = {}
-        self._scene: Scene | None = None
-        self._lines, self._pressed_at = pyvista.Actor(pyvista.DataSetMapper()), QPointF()
-        self._lines.prop.color, self._lines.prop.lighting = "white", False
-        self._cube = vtkAnnotatedCubeActor()
-        self._cube.GetCubeProperty().SetColor(0.35, 0.42, 0.52)
-        self._cube.SetTextEdgesVisibility(0)
-        self.plotter.add_orientation_widget(self._cube, viewport=(0, 0, 0.14, 0.18))
+        self._lines = lines_actor()
+        self._cube = compass_cube()
+        self.plotter.add_orientation_widget(self._cube, viewport=CUBE_CORNER)
         self.setLayout(tight(column(self.plotter)))
+
         self._resume = QTimer(self, singleShot=True, interval=FIRST_DRAWING)
         self._resume.timeout.connect(self._draw_again)
+
+    @property
+    def actors(self) -> dict[str, pyvista.Actor]:
+        return {name: mesh.actor for name, mesh in self._meshes.items()}
 
     def shut_down(self) -> None:
         self._resume.stop()
@@ -63,100 +85,130 @@ class Viewport(QWidget):
             self._resume.start()
 
     def set_scene(self, scene: Scene | None) -> None:
-        self._scene, meshes, renderer = scene, scene.meshes if scene else {}, self.plotter.renderer
+        self._scene = scene
         self.draw_later()
-        for title in list(self.plotter.scalar_bars.keys()):
-            self.plotter.remove_scalar_bar(title, render=False)
-        for name in [name for name in self.actors if name not in meshes]:
-            renderer.RemoveActor(self.actors.pop(name))
-            del self._meshes[name]
-        renderer.RemoveActor(self._lines)
+        self._clear(keep=scene.meshes if scene else {})
         self.plotter.setCursor(Qt.CursorShape.CrossCursor if scene and scene.clickable else Qt.CursorShape.ArrowCursor)
         self._cube.SetVisibility(scene is not None)
         if scene is None:
             return
-        for name, mesh in meshes.items():
-            self._reshape(name, mesh)
-        for face, name in zip(FACES, scene.compass.names, strict=True):
-            getattr(self._cube, f"Set{face}FaceText")(name[0])
-        upturned = 180 if scene.compass.ups[0][2] < 0 else 360  # At 0, VTK keeps the turn that it had.
-        self._cube.SetXFaceTextRotation(upturned)
-        self._cube.SetYFaceTextRotation(upturned)
-        self._cube.SetZFaceTextRotation(90 if scene.compass.ups[1][1] < 0 else -90)
+        for name, mesh in scene.meshes.items():
+            self._set_mesh(name, mesh)
+        letter_cube(self._cube, scene.compass)
         if scene.lines is not None:
-            lifted = scene.lines.reshape(-1, 3) + 0.5 * np.array(scene.viewpoint[0])
-            self._lines.mapper.dataset = pyvista.line_segments_from_points(lifted)
-            renderer.AddActor(self._lines)
-
-    def _reshape(self, name: str, mesh: Mesh) -> None:
-        before, self._meshes[name] = self._meshes.get(name), mesh
-        if before is mesh:
-            return
-        if before is None:
-            actor = self.actors[name] = pyvista.Actor(pyvista.DataSetMapper())
-            actor.prop.interpolation, actor.prop.ambient = "phong", 0.12
-            actor.prop.specular, actor.prop.specular_power = 0.15, 20
-            actor.prop.color = self._colours[name] = colour_of(name)
-            self.plotter.renderer.AddActor(actor)
-        mapper = self.actors[name].mapper
-        if before is not None and before.triangles is mesh.triangles:
-            surface = mapper.GetInput()
-            for array, values in (
-                (surface.GetPoints().GetData(), mesh.points),
-                (surface.GetPointData().GetNormals(), mesh.point_normals),
-            ):
-                np.asarray(array)[:] = values
-                array.Modified()
-        else:
-            # They are copies, since the next shape is written over them.
-            surface = pyvista.PolyData.from_regular_faces(mesh.points.copy(), mesh.triangles, deep=True)
-            surface.point_data.active_normals = mesh.point_normals.copy()
-            mapper.dataset = surface
-
-    def _paint(self, name: str, paint: Paint) -> None:
-        mapper = self.actors[name].mapper
-        if (shown := mapper.GetInput().GetPointData().GetScalars()) and mapper.scalar_range[1] == paint.limit:
-            np.asarray(shown)[:] = paint.values
-            shown.Modified()
-        else:
-            mapper.dataset.point_data.set_scalars(paint.values.copy(), "paint")
-            mapper.lookup_table = pyvista.LookupTable("viridis", scalar_range=(0, paint.limit), nan_color=UNPAINTED)
-            mapper.scalar_range, mapper.color_mode = (0, paint.limit), "map"
-        if paint.title not in self.plotter.scalar_bars:
-            self.plotter.add_scalar_bar(
-                paint.title, mapper=mapper, color="white", n_labels=2, fmt="%g", position_x=0.68, position_y=0.04,
-                width=0.28, height=0.08, title_font_size=12, label_font_size=11, render=False,
-            )  # fmt: skip
+            self._add_lines(scene.lines, scene.viewpoint)
 
     def pose(self, posture: Posture) -> None:
         for name, mesh in posture.shapes.items():
-            self._reshape(name, mesh)
+            self._set_mesh(name, mesh)
         for name, paint in posture.paints.items():
             self._paint(name, paint)
-        for name, actor in self.actors.items() if self._scene else ():
-            assert self._scene
-            opacity = self.opacities.get(name, FADED if name in self._scene.faded else 1.0)
-            actor.SetVisibility(opacity > 0 and (name in self._scene.meshes or name in posture.shapes))
-            actor.GetProperty().SetOpacity(opacity)
-            actor.GetMapper().SetScalarVisibility(name in posture.paints)
-            actor.SetUserMatrix(pyvista.vtkmatrix_from_array(posture.poses.get(name, np.eye(4))))
-            if (colour := WARNING_COLOUR if name in posture.marked else colour_of(name)) != self._colours[name]:
-                actor.prop.color = self._colours[name] = colour
+        for name, shown in self._meshes.items():
+            shown.show(
+                posture.poses.get(name, np.eye(4)),
+                colour=WARNING_COLOUR if name in posture.marked else colour_of(name),
+                opacity=self._opacity(name, posture),
+                is_painted=name in posture.paints,
+            )
         self._redraw()
 
     def look_from(self, viewpoint: Viewpoint) -> None:
+        towards_eye, up = viewpoint
         # A grid lies over its sites only in a parallel view.
-        gridded = self._scene is not None and self._scene.lines is not None
+        is_parallel = self._scene is not None and self._scene.lines is not None
         camera = self.plotter.renderer.GetActiveCamera()  # pyvista's own ways draw the viewport, even when told not to.
-        camera.SetParallelProjection(gridded)
+        camera.SetParallelProjection(is_parallel)
         camera.SetFocalPoint(0, 0, 0)
-        camera.SetPosition(*viewpoint[0])
-        camera.SetViewUp(*viewpoint[1])
-        camera.SetViewAngle(30)
+        camera.SetPosition(*towards_eye)
+        camera.SetViewUp(*up)
+        camera.SetViewAngle(VIEW_ANGLE)
         self.plotter.renderer.ResetCamera()
         self.plotter.camera_set = True
-        camera.Zoom(1.25 if gridded else 1.15)
+        camera.Zoom(PARALLEL_ZOOM if is_parallel else ZOOM)
         self._redraw()
+
+    def picture(self) -> Array:
+        self._draw_again()
+        self.plotter.ren_win.Render()
+        return np.array(self.plotter.screenshot(return_img=True))
+
+    def bone_at(self, position: QPointF, only: str = "") -> tuple[str, Array]:
+        """The name of the bone that shows there, or nothing, and the point of it. `only` sees through the others."""
+        actors = {only: self.actors[only]} if only else self.actors
+        picker = vtkCellPicker()
+        picker.SetTolerance(PICK_TOLERANCE)
+        picker.PickFromListOn()
+        for actor in actors.values():
+            picker.AddPickList(actor)
+
+        density = self.plotter.devicePixelRatioF()
+        from_bottom = self.plotter.height() - 1 - position.y()
+        picker.Pick(density * position.x(), density * from_bottom, 0, self.plotter.renderer)
+        picked = next((name for name, actor in actors.items() if actor is picker.GetActor()), "")
+        return picked, np.array(picker.GetPickPosition())
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        """A click picks a point or opens the menu, where a drag turns the camera. VTK's own keys are kept from it."""
+        if isinstance(event, QHelpEvent):
+            name, _ = self.bone_at(QPointF(event.pos()))
+            QToolTip.showText(event.globalPos(), plain_tip(name.capitalize()), self)
+            return True
+        if isinstance(event, QKeyEvent) and event.type() != QEvent.Type.ShortcutOverride:
+            self._move_camera(event)
+            return event.key() not in (Qt.Key.Key_Tab, Qt.Key.Key_Backtab)
+        if isinstance(event, QMouseEvent) and event.button() != Qt.MouseButton.NoButton:
+            if event.type() != QEvent.Type.MouseButtonRelease:
+                self._pressed_at = event.position()
+            elif is_click(self._pressed_at, event.position()):
+                self._click(event)
+        return False
+
+    def _clear(self, *, keep: Collection[str]) -> None:
+        renderer = self.plotter.renderer
+        for title in list(self.plotter.scalar_bars.keys()):
+            self.plotter.remove_scalar_bar(title, render=False)
+        for name in self._meshes.keys() - keep:
+            renderer.RemoveActor(self._meshes.pop(name).actor)
+        renderer.RemoveActor(self._lines)
+
+    def _set_mesh(self, name: str, mesh: Mesh) -> None:
+        if name in self._meshes:
+            self._meshes[name].reshape(mesh)
+        else:
+            self._meshes[name] = MeshActor(mesh, colour_of(name))
+            self.plotter.renderer.AddActor(self._meshes[name].actor)
+
+    def _add_lines(self, lines: Array, viewpoint: Viewpoint) -> None:
+        towards_eye, _ = viewpoint
+        lifted = lines.reshape(-1, 3) + LINE_LIFT * np.array(towards_eye)
+        self._lines.mapper.dataset = pyvista.line_segments_from_points(lifted)
+        self.plotter.renderer.AddActor(self._lines)
+
+    def _paint(self, name: str, paint: Paint) -> None:
+        self._meshes[name].paint(paint)
+        if paint.title in self.plotter.scalar_bars:
+            return
+        self.plotter.add_scalar_bar(
+            paint.title,
+            mapper=self._meshes[name].actor.mapper,
+            color="white",
+            n_labels=2,
+            fmt="%g",
+            position_x=0.68,
+            position_y=0.04,
+            width=0.28,
+            height=0.08,
+            title_font_size=12,
+            label_font_size=11,
+            render=False,
+        )
+
+    def _opacity(self, name: str, posture: Posture) -> float:
+        """A mesh that only an earlier posture had is hidden."""
+        scene = self._scene
+        if scene is None or not (name in scene.meshes or name in posture.shapes):
+            return 0.0
+        return self.opacities.get(name, FADED if name in scene.faded else 1.0)
 
     def _redraw(self) -> None:
         self.plotter.renderer.ResetCameraClippingRange()
@@ -166,49 +218,22 @@ class Viewport(QWidget):
         self.plotter.renderer.DrawOn()
         self._redraw()
 
-    def picture(self) -> Array:
-        self._draw_again()
-        self.plotter.ren_win.Render()
-        return np.array(self.plotter.screenshot(return_img=True))
-
-    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        """A click picks a point or opens the menu, where a drag turns the camera. VTK's own keys are kept from it."""
-        if isinstance(event, QHelpEvent):
-            QToolTip.showText(event.globalPos(), self.bone_at(QPointF(event.pos()))[0].capitalize(), self)
-            return True
-        if isinstance(event, QKeyEvent) and event.type() != QEvent.Type.ShortcutOverride:
-            if event.type() == QEvent.Type.KeyPress and (move := CAMERA_KEYS.get(Qt.Key(event.key()))):
-                camera = self.plotter.renderer.GetActiveCamera()
-                camera.Azimuth(move[0])
-                camera.Elevation(move[1])
-                camera.OrthogonalizeViewUp()
-                camera.Zoom(move[2])
-                self._redraw()
-            return event.key() not in (Qt.Key.Key_Tab, Qt.Key.Key_Backtab)
-        if isinstance(event, QMouseEvent) and event.button() != Qt.MouseButton.NoButton:
-            if event.type() != QEvent.Type.MouseButtonRelease:
-                self._pressed_at = event.position()
-            elif (event.position() - self._pressed_at).manhattanLength() < QApplication.startDragDistance():
-                self._click(event)
-        return False
+    def _move_camera(self, event: QKeyEvent) -> None:
+        move = CAMERA_KEYS.get(Qt.Key(event.key()))
+        if move is None or event.type() != QEvent.Type.KeyPress:
+            return
+        camera = self.plotter.renderer.GetActiveCamera()
+        camera.Azimuth(move.azimuth)
+        camera.Elevation(move.elevation)
+        camera.OrthogonalizeViewUp()
+        camera.Zoom(move.zoom)
+        self._redraw()
 
     def _click(self, event: QMouseEvent) -> None:
         if event.button() == Qt.MouseButton.RightButton:
-            self.menu_asked.emit(self.bone_at(event.position())[0], event.globalPosition().toPoint())
+            name, _ = self.bone_at(event.position())
+            self.menu_asked.emit(name, event.globalPosition().toPoint())
         elif self._scene and self._scene.clickable:
-            name, point = self.bone_at(event.position(), self._scene.clickable)
+            name, point = self.bone_at(event.position(), only=self._scene.clickable)
             if name:
                 self.clicked.emit(name, point)
-
-    def bone_at(self, position: QPointF, only: str = "") -> tuple[str, Array]:
-        picker, density = vtkCellPicker(), self.plotter.devicePixelRatioF()
-        picker.SetTolerance(1e-6)
-        picker.PickFromListOn()
-        for actor in [self.actors[only]] if only else self.actors.values():
-            picker.AddPickList(actor)
-        picker.Pick(
-            density * position.x(), density * (self.plotter.height() - 1 - position.y()), 0, self.plotter.renderer
-        )
-        return next((name for name, actor in self.actors.items() if actor is picker.GetActor()), ""), np.array(
-            picker.GetPickPosition()
-        )
