@@ -1,6 +1,7 @@
 """Shapes with known answers, and checks that several tests share."""
 
 import copy
+import csv
 from dataclasses import replace
 from pathlib import Path
 
@@ -8,6 +9,7 @@ import numpy as np
 import pytest
 import SimpleITK
 from pydicom.uid import generate_uid
+from pypdf import PdfReader
 from scipy import ndimage
 from scipy.spatial import ConvexHull
 from scipy.spatial.transform import Rotation
@@ -22,6 +24,7 @@ from carpalknee_app.geometry.transforms import apply, compose
 from carpalknee_app.io.volumes.images import write_labels
 from carpalknee_app.simulation.population import PAPER_POSES
 from carpalknee_app.volume.volume import Volume
+from carpalknee_app.workflows.findings import reassess
 from carpalknee_app.wrist.anatomy.bones import LUNATE, SCAPHOID, Wrist, bone_mesh
 from carpalknee_app.wrist.anatomy.measures import joint_gaps
 from carpalknee_app.wrist.fitting.result import measure_frames
@@ -139,6 +142,24 @@ def remeasured(fit, **changes):
     """A wrist fit with some fields changed, and the measures of its new bones and poses."""
     fit = replace(fit, **changes)
     return replace(fit, measured=measure_frames(fit.bones, fit.poses, fit.fitted, fit.side))
+
+
+def changed(project, **fields):
+    """The project with some fields of its chosen study changed."""
+    return project.with_study(replace(project.study, **fields))
+
+
+def with_fit(project, fit):
+    """The project with another fit of its wrist, and that fit's own finding."""
+    return reassess(changed(project, fit=fit))
+
+
+def pdf_text(path):
+    return " ".join(" ".join(page.extract_text() for page in PdfReader(path).pages).split())
+
+
+def csv_rows(path):
+    return list(csv.DictReader(path.read_text("utf-8-sig").splitlines()))
 
 
 def true_gaps(wrist, poses):

@@ -61,7 +61,7 @@ def test_an_autoscoper_trial_with_its_volumes_and_tracking(tmp_path):
         "# two views\r\nVersion 1.1\r\nmayaCam_csv 0.txt\r\nmayaCam_csv 1.txt\r\nCameraRootDir my frames\\0\r\n"
         "CameraRootDir my frames\\1\r\nVolumeFile rad.tif\r\nVolumeFlip 0 0 0\r\nVoxelSize 0.5 0.5 1\r\n"
     )
-    project = load_trial(Project(), tmp_path / "trial.cfg")
-    assert project.track.bones["rad"].centroid == pytest.approx([12.5, 12, -9], abs=0.1)
-    assert project.track.poses[0, 0, :3, 3] == pytest.approx([1, 2, 903])
-    assert apply(project.second_run.camera_from(project.run), np.array([5.0, 0, 900])) == pytest.approx([0, 0, 905])
+    study = load_trial(Project(), tmp_path / "trial.cfg").study
+    assert study.track.bones["rad"].centroid == pytest.approx([12.5, 12, -9], abs=0.1)
+    assert study.track.poses[0, 0, :3, 3] == pytest.approx([1, 2, 903])
+    assert apply(study.second_run.camera_from(study.run), np.array([5.0, 0, 900])) == pytest.approx([0, 0, 905])

@@ -4,7 +4,7 @@ import pytest
 import pyvista
 from PIL import Image
 
-from carpalknee_app.errors import InputError
+from carpalknee_app.errors import Action, InputError
 from carpalknee_app.io.interchange.points import read_points
 from carpalknee_app.io.meshes.folders import read_cohort, read_knee_scans
 from carpalknee_app.io.meshes.formats import read_mesh, write_mesh
@@ -136,12 +136,16 @@ def test_monochrome1_is_inverted_once(wrist_case, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("tags", "message"),
-    [({"DistanceSourceToDetector": None}, "--camera"), ({"NumberOfFrames": 9000}, "up to 2000 frames")],
+    ("tags", "message", "action"),
+    [
+        ({"DistanceSourceToDetector": None}, "camera file", Action.CALIBRATE),
+        ({"NumberOfFrames": 9000}, "up to 2000 frames", None),
+    ],
 )
-def test_a_run_that_cannot_be_measured_is_refused(wrist_case, tmp_path, tags, message):
-    with pytest.raises(InputError, match=message):
+def test_a_run_that_cannot_be_measured_is_refused(wrist_case, tmp_path, tags, message, action):
+    with pytest.raises(InputError, match=message) as refusal:
         load_run(Project(), edited_run(wrist_case, tmp_path / "a.dcm", **tags), calibration=Calibration())
+    assert refusal.value.action is action
 
 
 @pytest.mark.parametrize("length", [5, 300, 200_000])

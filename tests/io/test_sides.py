@@ -25,13 +25,13 @@ def test_a_right_knee_named_left_needs_its_side_chosen(knee_case, tmp_path, patt
     with pytest.raises(InputError, match="named as a left knee's, but the bones are shaped like a right"):
         align_knee(project, None)
     with collected_notes() as notes:
-        assert align_knee(project, "right").knee.side == "right"
+        assert align_knee(project, "right").study.side == "right"
     assert "named as a left" in notes[0]
 
 
 def test_a_right_knee_named_right_needs_nothing(knee_case, tmp_path):
     project = load_knee_scans(Project(), written(tmp_path, knee_case.scans[0], "left over/R_{}.ply"))
-    assert align_knee(project, None).knee.side == "right"
+    assert align_knee(project, None).study.side == "right"
 
 
 @pytest.mark.parametrize(("pattern", "warned"), [("a/{}_L.ply", True), ("a/Sample1_R_{}_Mesh.ply", False)])

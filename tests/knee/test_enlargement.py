@@ -17,7 +17,7 @@ PAIRS = {
 
 
 def test_every_pose_is_covered_and_gives_twelve_modes(knee_project):
-    model = knee_project.knee_model
+    model = knee_project.study.model
     tested, *outcomes = model.enlargement.counts.values()
     assert tested == sum(outcomes) == 4 * 3**12 == 2_125_764
     assert min(outcomes) > 0
@@ -25,11 +25,11 @@ def test_every_pose_is_covered_and_gives_twelve_modes(knee_project):
 
 
 def test_the_scanned_poses_themselves_are_kept(knee_project):
-    assert (knee_project.knee_model.enlargement.verdicts[:, 364, 364] == Verdict.KEPT).all()
+    assert (knee_project.study.model.enlargement.verdicts[:, 364, 364] == Verdict.KEPT).all()
 
 
 def test_the_factored_verdicts_are_those_of_whole_poses(knee_project):
-    model = knee_project.knee_model
+    model = knee_project.study.model
     for index in np.random.default_rng(0).integers(0, (4, 729, 729), (200, 3)):
         verdict = model.enlargement.verdicts[*index]
         hits = model.knee.collisions(to_poses(model.enlargement.pose_parameters(*index)))
@@ -37,7 +37,7 @@ def test_the_factored_verdicts_are_those_of_whole_poses(knee_project):
 
 
 def test_the_kept_poses_are_fcls_but_for_bones_wholly_inside_others(knee_project):
-    knee, enlargement = knee_project.knee, knee_project.knee_model.enlargement
+    knee, enlargement = knee_project.study.knee, knee_project.study.model.enlargement
     kept, kept_by_fcl = (
         verdicts == Verdict.KEPT for verdicts in (enlargement.verdicts, fcl_verdicts(knee, enlargement))
     )
@@ -54,7 +54,7 @@ def test_the_kept_poses_are_fcls_but_for_bones_wholly_inside_others(knee_project
 
 
 def test_the_model_is_the_pca_of_the_listed_poses(knee_project):
-    enlargement = knee_project.knee_model.enlargement
+    enlargement = knee_project.study.model.enlargement
     steps = 3 * enlargement.parameters.std(0, ddof=1)
     scans, *digits = np.nonzero(enlargement.verdicts.reshape(4, *[3] * 12) == Verdict.KEPT)
     listed = enlargement.parameters[scans] + (np.transpose(digits) - 1) * steps
@@ -63,7 +63,7 @@ def test_the_model_is_the_pca_of_the_listed_poses(knee_project):
 
 
 def test_a_knee_with_no_patella_has_six_parameters(knee_project):
-    model = knee_project.knee_model
+    model = knee_project.study.model
     bones = {name: mesh for name, mesh in model.knee.bones.items() if name != "patella"}
     enlargement = enlarge(replace(model.knee, bones=bones), model.enlargement.parameters[:, 6:])
     assert enlargement.counts["tested"] == 4 * 3**6
@@ -72,7 +72,7 @@ def test_a_knee_with_no_patella_has_six_parameters(knee_project):
 
 
 def test_cancelling_stops_the_enlargement(knee_project):
-    model, updates = knee_project.knee_model, []
+    model, updates = knee_project.study.model, []
     progress = Progress(lambda update: (updates.append(update), progress.cancel()))
     with pytest.raises(Cancelled):
         enlarge(model.knee, model.enlargement.parameters, progress=progress)

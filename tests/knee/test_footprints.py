@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
 
@@ -9,6 +7,7 @@ from carpalknee_app.io.project import Project, save_project
 from carpalknee_app.knee.anatomy.scans import KneeScan
 from carpalknee_app.knee.planning.curves import curves
 from carpalknee_app.simulation.sculpture import anatomy
+from carpalknee_app.studies.study import KneeStudy
 from carpalknee_app.workflows import planning
 from carpalknee_app.workflows.knee import align_knee, build_knee, load_knee_scans, pose_of_scan
 from tests.support import pose_error, random_poses, write_label_map
@@ -19,7 +18,7 @@ INSERTIONS = np.array([anatomy("knee")["acl"][bone] for bone in ("femur", "tibia
 
 
 def footprint_errors(project, scan_from_femur):
-    found = pose_of_scan(project, project.knee.scan_names[0]).footprints
+    found = pose_of_scan(project, project.study.knee.scan_names[0]).footprints
     return np.linalg.norm(list(found.values()) - apply(scan_from_femur, INSERTIONS), axis=1)
 
 
@@ -31,7 +30,7 @@ def torn_left(knee_case):
         KneeScan(name, {part: mesh.moved(frame) for part, mesh in scan.meshes.items() if part != "acl"})
         for scan, frame, name in zip(knee_case.scans, frames, "dcba", strict=True)
     ]
-    return build_knee(Project(knee_scans=tuple(scans[::-1])), "left"), frames[0]
+    return build_knee(Project.of(KneeStudy(scans=tuple(scans[::-1]))), "left"), frames[0]
 
 
 def test_footprints_are_found_where_the_ligament_inserts(knee_case, knee_project):
@@ -49,8 +48,8 @@ def test_thick_oblique_slices_give_the_same_poses_and_footprints(knee_case, tmp_
 
 
 def test_one_scan_gives_axes_and_footprints_but_no_model(knee_case):
-    project = align_knee(Project(knee_scans=knee_case.scans[:1]), None)
-    assert (project.knee.side, project.knee_model) == ("right", None)
+    project = align_knee(Project.of(KneeStudy(scans=knee_case.scans[:1])), None)
+    assert (project.study.knee.side, project.study.model) == ("right", None)
     assert footprint_errors(project, knee_case.scan_from_femur).max() < 6
     with pytest.raises(InputError, match="3 or more angles"):
         build_knee(project, "right")
@@ -58,7 +57,7 @@ def test_one_scan_gives_axes_and_footprints_but_no_model(knee_case):
 
 def test_a_torn_acl_takes_the_other_knees_footprints(knee_case, knee_project, torn_left, tmp_path):
     left, frame = torn_left
-    assert left.footprints is None
+    assert left.study.footprints is None
     save_project(knee_project, tmp_path / "right.h5")
     mirrored = planning.footprints_from_other_knee(left, tmp_path / "right.h5")
     assert footprint_errors(mirrored, frame @ knee_case.scan_from_femur).max() < 1.5
@@ -70,20 +69,22 @@ def test_mirroring_moving_and_reordering_change_no_measure(knee_project, torn_le
     right, left = (
         planning.plan_graft(planning.footprints_from_grids(each), "a") for each in (knee_project, torn_left[0])
     )
-    assert left.knee.femoral_grid.shares(left.footprints.centres[0]) == pytest.approx([0.248, 0.285], abs=1e-3)
-    wanted, got = (curves(each.knee_model, each.footprints, each.plans[0]).values for each in (right, left))
+    assert left.study.knee.femoral_grid.shares(left.study.footprints.centres[0]) == pytest.approx(
+        [0.248, 0.285], abs=1e-3
+    )
+    wanted, got = (curves(each.study.model, each.study.footprints, each.plans[0]).values for each in (right, left))
     for key, values in wanted.items():
         assert got[key] == pytest.approx(values, abs=0.5 if key.endswith("deg") else 0.3), key
 
 
 def test_picking_one_footprint_keeps_the_other(knee_project):
-    knee = knee_project.knee
+    knee = knee_project.study.knee
     site = knee.tibial_grid.site(knee.bones["tibia"], np.array([0.5, 0.5]))
-    picked = planning.pick_footprint(knee_project, "tibia", apply(invert(knee.femur_from_scans[0]), site)).footprints
-    assert picked.centres == pytest.approx(np.array([knee_project.footprints.centres[0], site]))
+    picked = planning.pick_footprint(knee_project, "tibia", apply(invert(knee.femur_from_scans[0]), site))
+    assert picked.study.footprints.centres == pytest.approx(np.array([knee_project.study.footprints.centres[0], site]))
 
 
 def test_rebuilding_keeps_the_plans(knee_project):
     planned = planning.plan_graft(knee_project, "a")
     assert build_knee(planned, "right", step=1).plans == planned.plans
-    assert planning.delete_plan(replace(planned), "a").plans == ()
+    assert planning.delete_plan(planned, "a").plans == ()

@@ -1,7 +1,5 @@
 """Each measure on a knee of blocks, whose answers can be worked by hand, and which is a left or a right one."""
 
-from dataclasses import replace
-
 import numpy as np
 import pytest
 
@@ -16,6 +14,7 @@ from carpalknee_app.knee.model import KneeModel
 from carpalknee_app.knee.paper.enlargement import Enlargement
 from carpalknee_app.knee.planning import graft
 from carpalknee_app.knee.planning.measures import measure
+from carpalknee_app.studies.study import KneeStudy
 from carpalknee_app.workflows import planning
 from carpalknee_app.workflows.knee import pose_of_scan
 from tests.support import ball, box
@@ -57,14 +56,15 @@ def project(femur, side):
         np.zeros((3, 3)),
         roof,
     )
-    return Project(
-        knee_model=KneeModel(knee, 3.0, Enlargement(np.zeros((3, 12)), np.zeros(12), np.zeros((3, 1, 1))), ())
-    )
+    model = KneeModel(knee, 3.0, Enlargement(np.zeros((3, 12)), np.zeros(12), np.zeros((3, 1, 1))), ())
+    return Project.of(KneeStudy(model=model))
 
 
 def reviewed(project, femoral_site, tibial_site, **settings):
     """The sites are given for a right knee, and mirrored for a left one as its user would give them."""
-    femoral_site, tibial_site = apply(mirror_if_left(project.knee.side), np.array([femoral_site, tibial_site], float))
+    femoral_site, tibial_site = apply(
+        mirror_if_left(project.study.knee.side), np.array([femoral_site, tibial_site], float)
+    )
     project = planning.plan_graft(project, "a", femoral_site=femoral_site, tibial_site=tibial_site, **settings)
     return planning.review_plan(project, "a")
 
@@ -75,7 +75,7 @@ def test_graft_length_and_its_change(project):
 
 
 def test_isometry_is_nil_on_the_hinge_and_known_off_it(project):
-    changes = graft.isometry(np.array([[-10.0, 0, 0], [0, 10, 0]]), np.array([0, 0, -30.0]), project.knee.poses)
+    changes = graft.isometry(np.array([[-10.0, 0, 0], [0, 10, 0]]), np.array([0, 0, -30.0]), project.study.knee.poses)
     assert changes == pytest.approx([0, np.sqrt(1000) - 20])
 
 
@@ -125,7 +125,7 @@ def test_sites_on_both_grids(project):
 def test_the_roof_is_found_and_can_be_corrected(project, femur):
     back, front = notch_roof(femur)
     assert [back[2] - back[1], front[2] - front[1]] == pytest.approx([0, 0], abs=0.1)
-    assert planning.move_roof_end(project, (0, 14, 11)).knee.roof[:, 1:].tolist() == [[14, 11], [-15, -15]]
+    assert planning.move_roof_end(project, (0, 14, 11)).study.knee.roof[:, 1:].tolist() == [[14, 11], [-15, -15]]
     with pytest.raises(InputError, match="not on the roof"):
         planning.move_roof_end(project, (0, -5, 50))
 
@@ -145,7 +145,7 @@ def test_the_roof_is_found_and_can_be_corrected(project, femur):
     ],
 )
 def test_clinical_measures_and_their_signs(project, motion, key, value):
-    assert measure(project.knee, np.array([motion, motion]))[key] == pytest.approx(value, abs=0.01)
+    assert measure(project.study.knee, np.array([motion, motion]))[key] == pytest.approx(value, abs=0.01)
 
 
 def test_acl_length_between_imported_footprints(project, side, tmp_path):
@@ -169,4 +169,4 @@ def test_acl_length_between_imported_footprints(project, side, tmp_path):
 )
 def test_an_impossible_plan_is_refused(project, settings, message):
     with pytest.raises(InputError, match=message):
-        planning.plan_graft(replace(project, footprints=None), "a", **settings)
+        planning.plan_graft(project, "a", **settings)

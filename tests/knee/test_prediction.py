@@ -22,18 +22,18 @@ def probe_file(path, knee_case, flexion, twist, *, named=True, offset=0.0):
 
 
 @pytest.mark.parametrize("angle", [15, 60, 75])
-def test_an_unscanned_angle_is_predicted_within_its_doubt(knee_case, knee_project, angle):
+def test_an_unscanned_angle_is_predicted_within_its_expected_error(knee_case, knee_project, angle):
     pose = pose_at_flexion(knee_project, angle)
     assert pose.within_scans
     assert pose.flexion_deg == pytest.approx(angle)
     for bone, matrix in pose.matrices.items():
         error = pose_error(matrix, knee_case.true_pose(bone, angle), knee_case.scans[0].meshes[bone].points)
-        assert error < min(1.5, pose.doubts[bone])
+        assert error < min(1.5, pose.expected_error_mm[bone])
 
 
-def test_doubt_grows_away_from_the_scans(knee_project):
+def test_the_expected_error_grows_away_from_the_scans(knee_project):
     at_scan, between, beyond = (pose_at_flexion(knee_project, angle) for angle in (45, 68, 125))
-    assert at_scan.doubts["tibia"] < between.doubts["tibia"] < beyond.doubts["tibia"]
+    assert at_scan.expected_error_mm["tibia"] < between.expected_error_mm["tibia"] < beyond.expected_error_mm["tibia"]
     assert not beyond.within_scans
 
 

@@ -10,6 +10,7 @@ from carpalknee_app.knee.anatomy.parameters import to_parameters, to_poses
 from carpalknee_app.knee.anatomy.registration import align_scans
 from carpalknee_app.knee.anatomy.scans import KneeScan
 from carpalknee_app.simulation.knee import knee_template
+from carpalknee_app.studies.study import KneeStudy
 from carpalknee_app.workflows.knee import build_knee, pose_of_scan
 from tests.support import pose_error, random_poses
 
@@ -39,13 +40,13 @@ def test_each_scans_pose_is_recovered(knee_case, knee_project, angle):
 
 
 def test_the_femurs_axes_are_found(knee_case, knee_project):
-    found = knee_project.knee_model.knee.femur_from_scans[0] @ knee_case.scan_from_femur
+    found = knee_project.study.model.knee.femur_from_scans[0] @ knee_case.scan_from_femur
     assert found[:3, :3] == pytest.approx(np.eye(3), abs=0.05)
     assert np.linalg.norm(found[:3, 3]) < 3
 
 
 def test_a_mirrored_moved_renamed_and_reordered_knee_gives_the_same_poses(knee_case, knee_project):
-    knee, frames = knee_project.knee_model.knee, random_poses(np.random.default_rng(0), 4, reach=300) @ MIRROR
+    knee, frames = knee_project.study.model.knee, random_poses(np.random.default_rng(0), 4, reach=300) @ MIRROR
     scans = [moved(scan, frame, name) for scan, frame, name in zip(knee_case.scans, frames, "cadb", strict=True)]
     other = align_scans(scans[::-1], "left", knee_template())
     assert other.scan_names == tuple("cadb")
@@ -75,4 +76,4 @@ def test_too_few_scans_or_angles_or_bones_get_a_message(knee_case):
         ((first, second, without_tibia), "flexion-45 has no tibia"),
     ]:
         with pytest.raises(InputError, match=message):
-            build_knee(Project(knee_scans=scans), "right")
+            build_knee(Project.of(KneeStudy(scans=scans)), "right")

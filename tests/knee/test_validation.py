@@ -30,10 +30,10 @@ def phantom():
 
 
 def test_equations_16_and_17_by_hand(knee_project):
-    knee = knee_project.knee
+    knee = knee_project.study.knee
     counts = [len(knee.bones[name].points) for name in knee.moving]
     surface, acl, parameters = pose_errors(
-        knee, knee_project.footprints, shift(np.array([[1.0, 0, 0], [0, 3, 4]])), knee.poses[0]
+        knee, knee_project.study.footprints, shift(np.array([[1.0, 0, 0], [0, 3, 4]])), knee.poses[0]
     )
     assert (surface, acl) == pytest.approx((np.average([1, 5], weights=counts), 5))
     assert parameters == pytest.approx([0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 3, 4], abs=1e-6)
@@ -61,14 +61,14 @@ def test_fewer_modes_or_a_clamp_leave_an_error(knee_project, settings):
 
 
 def test_a_hinge_is_linear_and_the_single_axis_model_predicts_it(knee_project):
-    knee = replace(knee_project.knee, poses=np.array([hinge(angle) for angle in (0, 45, 90)]))
+    knee = replace(knee_project.study.knee, poses=np.array([hinge(angle) for angle in (0, 45, 90)]))
     method = methods.train_methods(knee, knee.poses, methods.FLEXION, Settings(), SILENT)[methods.SINGLE_AXIS]
     assert method.predict(hinge(70)) == pytest.approx(hinge(70), abs=1e-3)
     found = linearity(knee)
     assert found.misses == pytest.approx(0, abs=0.2)
     assert found.per_unit[:, 3:] == pytest.approx(1)
     assert found.over_range.argmax(1).tolist() == [0, 0]
-    assert linearity(knee_project.knee).misses.min() > 3
+    assert linearity(knee_project.study.knee).misses.min() > 3
 
 
 def test_the_phantom_has_twelve_twisting_tests_and_its_blind_ones(phantom):
@@ -80,7 +80,7 @@ def test_the_phantom_has_twelve_twisting_tests_and_its_blind_ones(phantom):
 
 def test_scans_that_share_an_angle_give_a_twisting_model(phantom):
     (project,) = phantom[0].values()
-    model = build_model(project.knee)
+    model = build_model(project.study.knee)
     assert model.knee.scan_names[0] == "flexion-00"
     assert np.degrees([twist.flexion for twist in model.twists]) == pytest.approx([0, 30, 45, 60], abs=1)
     assert model.twists[0].enlargement.steps[2] == pytest.approx(3 * 5, abs=0.3)

@@ -1,4 +1,3 @@
-import csv
 import json
 import shutil
 from dataclasses import replace
@@ -16,32 +15,26 @@ from carpalknee_app.io.meshes.formats import read_mesh
 from carpalknee_app.io.project import Project, open_project, save_project
 from carpalknee_app.workflows import batch, export, findings
 from carpalknee_app.workflows.knee import pose_at_flexion
+from carpalknee_app.workflows.patients import annotate
 from carpalknee_app.workflows.planning import plan_graft
 from carpalknee_app.workflows.views import View
 from carpalknee_app.wrist.anatomy.bones import Wrist
 from carpalknee_app.wrist.anatomy.kinematics import to_poses
+from tests.support import csv_rows, pdf_text, remeasured, with_fit
 
 AWKWARD = r"=1+1 costs $5 & $6 <b>\frac"
 
 
-def text_of(path):
-    return " ".join(" ".join(page.extract_text() for page in PdfReader(path).pages).split())
-
-
-def rows_of(path):
-    return list(csv.DictReader(path.read_text("utf-8-sig").splitlines()))
-
-
 def test_the_wrists_report_holds_its_finding_and_the_users_own_words(wrist_project, tmp_path):
     save_project(wrist_project, tmp_path / "other.h5")
-    project = findings.compare_with(replace(wrist_project, notes=f"{AWKWARD}\n手"), tmp_path / "other.h5")
+    project = findings.compare_with(annotate(wrist_project, notes=f"{AWKWARD}\n手"), tmp_path / "other.h5")
     export.export_report(project, tmp_path / "r.pdf")
-    text, finding = text_of(tmp_path / "r.pdf"), findings.review_wrist(project).finding
+    text, finding = pdf_text(tmp_path / "r.pdf"), findings.review_wrist(project).finding
     for wanted in (
         "Normal scapholunate gap",
         f"{finding.widest_gap:.1f} ± {finding.interval:.1f} mm",
         AWKWARD,
-        "Other run",
+        "Other project",
     ):
         assert wanted in text
     assert (len(PdfReader(tmp_path / "r.pdf").pages), text.count("no certified medical device")) == (2, 1)
@@ -50,15 +43,15 @@ def test_the_wrists_report_holds_its_finding_and_the_users_own_words(wrist_proje
 def test_the_knees_report_is_of_the_plan_that_is_named(knee_project, tmp_path):
     project = plan_graft(plan_graft(knee_project, "first"), AWKWARD, diameter=9.5)
     export.export_report(project, tmp_path / "r.pdf", plan=AWKWARD)
-    assert all(wanted in text_of(tmp_path / "r.pdf") for wanted in (AWKWARD, "9.5 mm", "Roof clearance"))
+    assert all(wanted in pdf_text(tmp_path / "r.pdf") for wanted in (AWKWARD, "9.5 mm", "Roof clearance"))
 
 
 def test_tables_and_opensim_motions_agree_with_the_fit(wrist_project, tmp_path):
     fit = replace(wrist_project.wrist_fit, fitted=np.arange(13) != 4)
-    project = replace(wrist_project, wrist_fit=fit)
+    project = with_fit(wrist_project, fit)
     export.export_table(project, tmp_path / "a.csv")
     export.export_motion(project, tmp_path / "a.mot")
-    rows, (header, table) = rows_of(tmp_path / "a.csv"), (tmp_path / "a.mot").read_text().split("endheader\n")
+    rows, (header, table) = csv_rows(tmp_path / "a.csv"), (tmp_path / "a.mot").read_text().split("endheader\n")
     motion = np.genfromtxt(table.splitlines(), names=True, delimiter="\t")
     assert {key for key, value in rows[4].items() if value} == {"frame", "time_s", "fitted", "correlation"}
     assert f"nRows=12\nnColumns={len(motion.dtype)}\ninDegrees=yes" in header
@@ -72,7 +65,7 @@ def test_tables_and_opensim_motions_agree_with_the_fit(wrist_project, tmp_path):
 
 
 def test_a_statismo_model_gives_the_same_wrist(wrist_project, tmp_path):
-    model = wrist_project.wrist_model
+    model = wrist_project.study.model
     export.export_shape_model(wrist_project, tmp_path / "m.h5")
     with h5py.File(tmp_path / "m.h5") as file:
         mean, basis, variances = (file[f"model/{name}"][()] for name in ("mean", "pcaBasis", "pcaVariance"))
@@ -88,7 +81,7 @@ def test_a_statismo_model_gives_the_same_wrist(wrist_project, tmp_path):
 def test_any_view_gives_meshes_a_picture_and_an_animation(knee_project, wrist_project, tmp_path):
     View(knee_project, "flexion", [60]).export_meshes(tmp_path / "bent")
     femur, tibia = (read_mesh(tmp_path / f"bent/{name}.ply").centroid for name in ("femur", "tibia"))
-    scan, moved = knee_project.knee_scans[0].meshes, pose_at_flexion(knee_project, 60).matrices["tibia"]
+    scan, moved = knee_project.study.scans[0].meshes, pose_at_flexion(knee_project, 60).matrices["tibia"]
     assert np.linalg.norm(femur - tibia) == pytest.approx(
         np.linalg.norm(scan["femur"].centroid - scan["tibia"].moved(moved).centroid), abs=0.01
     )
@@ -116,7 +109,7 @@ def test_a_batch_goes_on_past_a_bad_case_resumes_and_keeps_no_identity(wrist_cas
     )
     tags.save_as(cases / "run.dcm")
     batch.run_batch(cases, output, batch.Settings())
-    rows = rows_of(output / "summary.csv")
+    rows = csv_rows(output / "summary.csv")
     assert [(row["case"], row["status"], row["finding"], row["side"]) for row in rows] == [
         ("'=bad.dcm", "failed", "", ""), ("knee", "done", "", "right"), ("run.dcm", "done", "normal", "right"),
     ]  # fmt: skip
@@ -139,7 +132,7 @@ def test_findings_and_studies_from_the_command_line(wrist_project, tmp_path, cap
         poses = wrist_project.wrist_fit.poses.copy()
         poses[:, 2, :3, 3] -= parting * poses[:, 0, :3, 0]
         paths.append(path := tmp_path / f"{index}.h5")
-        save_project(replace(wrist_project, wrist_fit=replace(wrist_project.wrist_fit, poses=poses)), path)
+        save_project(with_fit(wrist_project, remeasured(wrist_project.wrist_fit, poses=poses)), path)
 
     def said(*words):
         assert main(["wrist", *map(str, words)]) == 0

@@ -9,6 +9,8 @@ from carpalknee_app.errors import InputError
 from carpalknee_app.geometry.transforms import at_scale
 from carpalknee_app.simulation.population import built_in_model
 from carpalknee_app.stats.roc import held_out_thresholds, roc
+from carpalknee_app.studies.project import Project
+from carpalknee_app.studies.study import ModelStudy
 from carpalknee_app.workflows import findings
 from carpalknee_app.workflows.detection import wrist_with_gap
 from carpalknee_app.wrist.anatomy.bones import LUNATE, SCAPHOID, TRIQUETRUM, Wrist
@@ -17,7 +19,7 @@ from carpalknee_app.wrist.assessment import reference
 from carpalknee_app.wrist.assessment.finding import PairTest
 from carpalknee_app.wrist.fitting.search import FROM_THUMB
 from carpalknee_app.wrist.paper.detection import detectors
-from tests.support import remeasured
+from tests.support import changed, remeasured, with_fit
 
 
 @pytest.fixture(scope="module")
@@ -28,7 +30,7 @@ def perfect(wrist_project):
         person = wrist_with_gap(40, gap, dynamic=gap > 2)
         bones = Wrist(person.neutral.shapes, np.array([np.eye(4)] * 10)).meshes
         fit = replace(wrist_project.wrist_fit, bones=bones, poses=person.limb.cycle(np.linspace(0, 1, 13)))
-        return replace(wrist_project, wrist_fit=remeasured(fit, **changes))
+        return with_fit(wrist_project, remeasured(fit, **changes))
 
     return make
 
@@ -71,7 +73,7 @@ def test_one_stray_frame_makes_no_finding(perfect, frame):
     project = perfect(1.5)
     fit = replace(project.wrist_fit)
     fit.gaps[frame] = 4.3
-    assert verdict(replace(project, wrist_fit=fit)) == (
+    assert verdict(with_fit(project, fit)) == (
         "undetermined",
         "One frame has a gap of 3 mm or more. Check its fit.",
     )
@@ -94,18 +96,19 @@ def test_only_a_real_reference_can_withhold_normal(perfect):
     poses = project.wrist_fit.poses.copy()
     poses[:, SCAPHOID, :3, 3] += [0, 7, 0]
     shifted = replace(project.wrist_fit, poses=poses)  # The same gaps, in a joint that lies oddly.
-    project = replace(project, wrist_fit=shifted)
+    project = with_fit(project, shifted)
     assert findings.review_wrist(project).finding.test.abnormal
     assert verdict(project)[0] == "normal"
     model = replace(built_in_model(), synthetic=False)
-    marked = findings.mark_healthy(replace(project, wrist_model=model), model.subject_names[:8])
-    assert verdict(marked) == ("undetermined", "The two bones do not lie as they do in the healthy reference.")
+    marked = findings.mark_healthy(Project.of(ModelStudy(model=model)), model.subject_names[:8])
+    project = findings.reassess(changed(project, model=marked.study.model))
+    assert verdict(project) == ("undetermined", "The two bones do not lie as they do in the healthy reference.")
     with pytest.raises(InputError, match="at least 3"):
         findings.mark_healthy(marked, model.subject_names[:2])
 
 
 def test_any_pair_is_tested_and_size_does_not_count(perfect):
-    wrist, healthy = perfect(1.5).wrist_fit.wrist, findings.reference_of(None)
+    wrist, healthy = perfect(1.5).wrist_fit.wrist, reference.HealthyReference(built_in_model())
     usual, threshold = healthy.distances(wrist, (LUNATE, TRIQUETRUM))
     larger = Wrist(1.3 * wrist.shapes, at_scale(wrist.poses, 1.3))
     assert healthy.distances(larger, (LUNATE, TRIQUETRUM))[0] == pytest.approx(usual)

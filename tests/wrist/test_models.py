@@ -11,6 +11,8 @@ from carpalknee_app.geometry.transforms import MIRROR, apply, invert, rotation_v
 from carpalknee_app.io.project import Project
 from carpalknee_app.simulation.population import PAPER_POSES, SyntheticWrist, built_in_model
 from carpalknee_app.simulation.wrist import whole_bone, wrist_template
+from carpalknee_app.studies.study import ModelStudy
+from carpalknee_app.workflows.runs import add_run
 from carpalknee_app.workflows.wrist import fit_wrist, train_wrist
 from carpalknee_app.wrist.anatomy.bones import BONES, CARPALS, PISIFORM, SCAPHOID, Subject, WristScan, bone_mesh
 from carpalknee_app.wrist.anatomy.kinematics import move, to_neutral, to_poses, wrist_angles
@@ -160,7 +162,7 @@ def test_a_scan_that_looks_wrong_is_pointed_out():
 
 
 def test_one_scan_gives_a_model_that_fits(wrist_case):
-    project = train_wrist(
-        Project(cohort=(SyntheticWrist(6).subject(("radial",)),), run=wrist_case.run), shape_modes=15, pose_modes=2
-    )
+    research = Project.of(ModelStudy(cohort=(SyntheticWrist(6).subject(("radial",)),)))
+    project = add_run(train_wrist(research, shape_modes=15, pose_modes=2), wrist_case.run)
+    assert not project.study.model.synthetic
     assert in_plane_error(fit_wrist(project, wrist_case.radius_at).wrist_fit, wrist_case.poses) < 0.4

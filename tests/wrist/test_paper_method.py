@@ -7,6 +7,7 @@ from carpalknee_app.cli.main import main
 from carpalknee_app.geometry.transforms import shift, turn
 from carpalknee_app.io.meshes.folders import write_bones
 from carpalknee_app.io.project import Project, save_project
+from carpalknee_app.workflows.runs import add_run
 from carpalknee_app.workflows.wrist import fit_wrist
 from carpalknee_app.wrist.anatomy.bones import SCAPHOID, Wrist
 from carpalknee_app.wrist.paper.enhancement import enhanced
@@ -37,7 +38,7 @@ def test_diffusion_smooths_noise_and_keeps_an_edge():
 
 def test_the_papers_method_follows_a_run_to_about_its_own_accuracy(wrist_case):
     run = replace(wrist_case.run, frames=wrist_case.run.frames[:3])
-    fit = fit_wrist(Project(run=run), wrist_case.radius_at, method="paper").wrist_fit
+    fit = fit_wrist(add_run(Project(), run), wrist_case.radius_at, method="paper").wrist_fit
     assert (fit.method, fit.fitted.all(), np.isnan(fit.intervals).all()) == ("paper", True, True)
     assert in_plane_error(fit, wrist_case.poses[:3]) < 1.0
 

@@ -14,6 +14,7 @@ from carpalknee_app.simulation.fluoroscopy import simulate_run
 from carpalknee_app.simulation.knee import knee_scan
 from carpalknee_app.simulation.population import SyntheticWrist
 from carpalknee_app.workflows.corrections import nudge
+from carpalknee_app.workflows.runs import add_run
 from carpalknee_app.workflows.wrist import fit_wrist, refit_wrist
 from carpalknee_app.wrist.fitting.search import FROM_PALM, FROM_THUMB
 from carpalknee_app.wrist.paper.validation import fit_errors
@@ -28,19 +29,19 @@ def test_a_wrist_is_found_from_the_palm_among_markers_and_text():
     for row, column in ((120, 150), (260, 240), (200, 90)):
         frames[0, np.hypot(rows - row, columns - column) < 5] = 10
     frames[0, 60:75, 130:250] = 255 * (columns[60:75, 130:250] % 9 < 3)
-    fit = fit_wrist(Project(run=replace(simulated.run, frames=frames))).wrist_fit
+    fit = fit_wrist(add_run(Project(), replace(simulated.run, frames=frames))).wrist_fit
     assert in_plane_error(fit, simulated.poses) < 0.5
 
 
 def test_a_flipped_picture_gives_the_same_gap(wrist_case, wrist_project):
-    flipped = fit_wrist(Project(run=wrist_case.run.mirrored())).wrist_fit
+    flipped = fit_wrist(add_run(Project(), wrist_case.run.mirrored())).wrist_fit
     assert np.abs(flipped.gaps - wrist_project.wrist_fit.gaps).mean() < 0.35
 
 
 def test_flexion_is_followed_from_the_side():
     wrist = SyntheticWrist(12)
     simulated = simulate_run(wrist.flexing_limb, frames=17, size=384, facing=FROM_THUMB, spin=-0.7)
-    fit = fit_wrist(Project(run=simulated.run)).wrist_fit
+    fit = fit_wrist(add_run(Project(), simulated.run)).wrist_fit
     assert fit.fitted.all()
     assert np.ptp(fit.measures["flexion_deg"]) == pytest.approx(80, abs=6)
     assert np.abs(fit_errors(fit, wrist.neutral.shapes, simulated.poses).measures["scapholunate_angle_deg"]).mean() < 8
@@ -52,7 +53,7 @@ def test_a_wrist_that_leaves_the_view_and_returns_elsewhere(wrist_case):
     for frame, columns in {5: 200, 6: 400, 7: 60, 8: 60, 9: 60, 10: 60, 11: 60, 12: 60}.items():
         frames[frame] = ndimage.shift(frames[frame], (0, columns), order=0)
         poses[frame, :, 0, 3] += columns * poses[frame, :, 2, 3] / wrist_case.run.camera.focal[0]
-    fit = fit_wrist(Project(run=replace(wrist_case.run, frames=frames))).wrist_fit
+    fit = fit_wrist(add_run(Project(), replace(wrist_case.run, frames=frames))).wrist_fit
     assert not fit.fitted[[0, 5, 6]].any()
     assert fit.fitted[[1, 2, 3, 4, 10, 11, 12]].all()
     assert in_plane_error(replace(fit, poses=fit.poses[fit.fitted]), poses[fit.fitted]) < 0.4
@@ -66,7 +67,7 @@ def test_a_knee_gives_no_wrist_measures(wrist_case):
     lengths = path_lengths(list(scan.meshes.values()), [camera_from_scan] * 4, wrist_case.run.camera, (384, 384))
     image = 200 * np.exp(-0.02 * lengths) + np.random.default_rng(0).normal(0, 2, lengths.shape)
     with pytest.raises(InputError, match="match no frame"):
-        fit_wrist(Project(run=replace(wrist_case.run, frames=image[None])))
+        fit_wrist(add_run(Project(), replace(wrist_case.run, frames=image[None])))
 
 
 def test_intervals_hold_the_truth_and_are_narrow_enough_to_use(wrist_case, wrist_project):
@@ -79,7 +80,7 @@ def test_intervals_hold_the_truth_and_are_narrow_enough_to_use(wrist_case, wrist
 def test_frames_are_reported_as_they_finish(wrist_case):
     previews = []
     fit_wrist(
-        Project(run=replace(wrist_case.run, frames=wrist_case.run.frames[:4])),
+        add_run(Project(), replace(wrist_case.run, frames=wrist_case.run.frames[:4])),
         progress=Progress(lambda update: previews.append(update.preview)),
     )
     done = {preview.frame: preview for preview in previews if preview}

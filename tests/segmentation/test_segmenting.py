@@ -16,7 +16,7 @@ from carpalknee_app.segmentation.growcut import _grown, grow_cut
 from carpalknee_app.volume.volume import Volume
 from carpalknee_app.workflows import segmenting
 from carpalknee_app.wrist.anatomy.bones import BONES
-from tests.support import dice, write_volume
+from tests.support import changed, dice, write_volume
 
 
 @pytest.fixture(scope="module")
@@ -47,11 +47,11 @@ def test_the_sweep_ends_where_the_automaton_does(seed):
 
 @pytest.mark.parametrize("polarity", [1, -1])
 def test_strokes_grow_into_the_bones_whether_they_are_bright_or_dark(ct_case, stroked, polarity):
-    scan = stroked.segmentation
-    project = replace(
+    scan = stroked.study.segmentation
+    project = changed(
         stroked, segmentation=replace(scan, image=replace(scan.image, voxels=polarity * scan.image.voxels))
     )
-    assert dice(segmenting.grow_strokes(project).segmentation.labels, ct_case.truths["neutral"]).min() > 0.95
+    assert dice(segmenting.grow_strokes(project).study.segmentation.labels, ct_case.truths["neutral"]).min() > 0.95
 
 
 def test_two_poses_are_segmented_and_trained_on_from_the_command_line(ct_case, tmp_path):
@@ -65,7 +65,7 @@ def test_two_poses_are_segmented_and_trained_on_from_the_command_line(ct_case, t
     carried = read_image(subject / "flexed.nii.gz")
     assert carried.world_from_index == pytest.approx(read_image(second).world_from_index, abs=1e-4)
     assert dice(carried.voxels, ct_case.truths["flexed"]).min() > 0.95
-    model = open_project(tmp_path / "model.h5").wrist_model
+    model = open_project(tmp_path / "model.h5").study.model
     assert (model.scan_names, model.faults) == (("flexed", "neutral"), ("", ""))
 
 
@@ -78,7 +78,7 @@ def test_labels_are_not_carried_to_a_scan_of_something_else(stroked, tmp_path):
 
 
 def test_strokes_need_a_background_and_must_lie_over_the_image(stroked, tmp_path):
-    scan = stroked.segmentation
+    scan = stroked.study.segmentation
     with pytest.raises(InputError, match="background"):
         segmenting.grow_strokes(segmenting.set_strokes(stroked, scan.strokes * (scan.strokes < 11)))
     far = write_volume(tmp_path / "far.nii", scan.strokes, shift(np.full(3, 900.0)) @ scan.image.world_from_index)
@@ -87,11 +87,13 @@ def test_strokes_need_a_background_and_must_lie_over_the_image(stroked, tmp_path
 
 
 def test_cropped_strokes_land_on_the_same_voxels(stroked, tmp_path):
-    scan = stroked.segmentation
+    scan = stroked.study.segmentation
     cropped = write_volume(
         tmp_path / "s.nrrd", scan.strokes[4:, :, 7:], scan.image.world_from_index @ shift(np.array([4.0, 0, 7]))
     )
-    assert (segmenting.load_strokes(stroked, cropped).segmentation.strokes[4:, :, 7:] == scan.strokes[4:, :, 7:]).all()
+    assert (
+        segmenting.load_strokes(stroked, cropped).study.segmentation.strokes[4:, :, 7:] == scan.strokes[4:, :, 7:]
+    ).all()
 
 
 def test_the_brush_is_round_in_mm_and_paints_through_the_upright_view():
