@@ -23,6 +23,9 @@ from tests.support import simulated_ct, strokes_from, write_volume
 def user_data_folder(tmp_path_factory):
     """Tests neither read nor write the user's own salt, and nor do the programs that they start."""
     folder = tmp_path_factory.mktemp("user-data")
+    # With a random salt, two patients' IDs would share a check value once in 65,536 runs.
+    (folder / "CarpalKnee").mkdir()
+    (folder / "CarpalKnee" / "salt").write_bytes(b"a salt for tests")
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("XDG_DATA_HOME", str(folder))
         # Windows and macOS do not heed that variable.

@@ -2,7 +2,8 @@
 
 import copy
 import csv
-from dataclasses import replace
+import lzma
+from dataclasses import fields, is_dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -21,6 +22,7 @@ from carpalknee_app.geometry.mesh import Mesh
 from carpalknee_app.geometry.repair import mend
 from carpalknee_app.geometry.sphere import geodesic_sphere
 from carpalknee_app.geometry.transforms import apply, compose
+from carpalknee_app.io.project import open_project, save_project
 from carpalknee_app.io.volumes.images import write_labels
 from carpalknee_app.simulation.population import PAPER_POSES
 from carpalknee_app.volume.volume import Volume
@@ -29,6 +31,7 @@ from carpalknee_app.wrist.anatomy.bones import LUNATE, SCAPHOID, Wrist, bone_mes
 from carpalknee_app.wrist.anatomy.measures import joint_gaps
 from carpalknee_app.wrist.fitting.result import measure_frames
 
+SAVED = Path(__file__).parent / "saved"
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="the reference data are not beside the checkout")
 
@@ -144,9 +147,9 @@ def remeasured(fit, **changes):
     return replace(fit, measured=measure_frames(fit.bones, fit.poses, fit.fitted, fit.side))
 
 
-def changed(project, **fields):
+def changed(project, **changes):
     """The project with some fields of its chosen study changed."""
-    return project.with_study(replace(project.study, **fields))
+    return project.with_study(replace(project.study, **changes))
 
 
 def with_fit(project, fit):
@@ -160,6 +163,33 @@ def pdf_text(path):
 
 def csv_rows(path):
     return list(csv.DictReader(path.read_text("utf-8-sig").splitlines()))
+
+
+def assert_same(got, wanted):
+    """In type and in value, all the way down."""
+    assert type(got) is type(wanted)
+    if is_dataclass(wanted):
+        for field in fields(wanted):
+            assert_same(getattr(got, field.name), getattr(wanted, field.name))
+    elif isinstance(wanted, dict):
+        assert_same(tuple(got.items()), tuple(wanted.items()))
+    elif isinstance(wanted, tuple):
+        for pair in zip(got, wanted, strict=True):
+            assert_same(*pair)
+    else:
+        np.testing.assert_array_equal(got, wanted, strict=True)
+
+
+def unpacked(name, folder):
+    """A copy of one of the projects in tests/saved. They are of synthetic anatomy, and are never remade."""
+    path = folder / f"{name}.h5"
+    path.write_bytes(lzma.decompress((SAVED / f"{name}.h5.xz").read_bytes()))
+    return path
+
+
+def reopened(project, path):
+    save_project(project, path)
+    return open_project(path)
 
 
 def true_gaps(wrist, poses):

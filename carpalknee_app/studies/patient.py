@@ -19,7 +19,7 @@ SCRYPT_COST = 2**14  # about 50 ms for each ID that is tried
 LABEL_LETTERS = "23456789ABCDEFGHJKMNPQRSTUVWXYZ"  # none that is misread as another
 LABEL_LENGTH = 5
 # What anonymisers write for everyone. It would make all their patients one.
-PLACEHOLDER_ID = re.compile(r"(anon(ym\w*?)?|unknown|none|null|removed|patient_?id|id|n/?a|x+)?[\W_0]*", re.IGNORECASE)
+PLACEHOLDER_ID = re.compile(r"(?i)(anon(ym[a-z]*)?|unknown|none|null|removed|patient[ _]?id|id|n/?a|x+)?[\W_0]*")
 
 
 @dataclass(frozen=True)

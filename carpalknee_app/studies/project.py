@@ -107,8 +107,10 @@ class Project:
     def without_study(self, study: Study) -> Project:
         """Remove a study, with any comparison with it and any tracking of its bones."""
         kept = tuple(_detached(each, study.key) for each in self.studies if each.key != study.key)
-        # With no study left, nothing of the patient may pass to the next one's.
-        return replace(self, studies=kept) if kept else Project()
+        if all(isinstance(each, ModelStudy) for each in kept):
+            # With no study of theirs left, nothing of the patient may pass to the next one's, or to a cohort.
+            return Project(studies=kept)
+        return replace(self, studies=kept)
 
     def _which_study(self, cause: str, candidates: Sequence[Study]) -> InputError:
         choices = {

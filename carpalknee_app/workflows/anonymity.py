@@ -22,7 +22,8 @@ def anonymous_copy(project: Project) -> Project:
     Scans, subjects, meshes and plans are numbered in place of their names. Where an image may hold burned-in text,
     all but the part round the fitted bones is blacked out. Every result stays as it is.
     """
-    return Project.of(*map(_anonymous_study, project.studies))
+    copy = Project.of(*map(_anonymous_study, project.studies))
+    return replace(copy, chosen_key=project.chosen_key)
 
 
 def anonymous_model(model: WristModel) -> WristModel:

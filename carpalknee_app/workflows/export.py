@@ -119,6 +119,8 @@ def export_motion(project: Project, path: AnyPath, joint: Joint | None = None) -
     project = project.choose_study(study)
     if isinstance(study, WristStudy):
         review = review_wrist(project)
+        if not review.fit.fitted.any():
+            raise InputError("No frame of this run is fitted.", "Refit it first.")
         motion = tables.wrist_motion(review.fit, review.run)
     else:
         motion = _knee_motion(project, study)

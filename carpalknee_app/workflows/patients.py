@@ -41,6 +41,12 @@ def set_identity(project: Project, identity: Identity | None) -> Project:
     """Keep an identity that the user typed, or forget the one that is kept."""
     if identity is None or identity == Identity():
         return replace(project, patient=replace(project.patient, identity=None))
+    if project.is_research:
+        raise InputError(
+            "This project is research, and has no patient.",
+            "Start a new project for the patient.",
+            action=Action.START_PROJECT,
+        )
     patient = project.patient
     if not any(isinstance(study, XrayStudy) for study in project.studies):
         patient = replace(patient, check=None)  # No image gave it, so a mistyped ID can be put right.
@@ -78,20 +84,22 @@ def admit(project: Project, origin: Origin, *, identify: bool = False) -> Projec
 
 def note_if_unchecked(project: Project, origin: Origin) -> None:
     """A script cannot be asked whose images these are, so it is told that nothing could be checked."""
-    has_images = any(not isinstance(study, ModelStudy) and not _is_waiting(study) for study in project.studies)
+    has_images = any(not isinstance(study, ModelStudy) and not is_waiting(study) for study in project.studies)
     if has_images and not (project.patient.check and origin.identity.has_id):
         note("There is no patient ID to check these images by. They are added to this patient's studies, as asked.")
 
 
-def _is_waiting(study: Study) -> bool:
+def is_waiting(study: Study | None) -> bool:
+    """Whether it has a model, own bones or notes, and no run as yet."""
     return isinstance(study, XrayStudy) and not study.views
 
 
 def research_study(project: Project) -> ModelStudy:
     """The project's study of a cohort, or a new one. Other people's bones never join a patient's project."""
-    if study := project.find(ModelStudy):
+    study = project.find(ModelStudy)
+    if study and project.is_research:
         return study
-    if project.studies:
+    if project.studies or project.patient.identity or project.patient.check:
         raise InputError(
             "This project is a patient's, and a cohort is of other people.",
             "Start a new project for it.",

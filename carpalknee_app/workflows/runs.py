@@ -70,15 +70,14 @@ def load_run(
 
 
 def add_run(project: Project, run: Run, origin: Origin = NO_ORIGIN, *, identify: bool = False) -> Project:
-    """It fills the chosen study if that is waiting for its run, and otherwise starts a new one."""
+    """It fills the study that is waiting for its run, and otherwise starts a new one."""
     model = _latest_model(project)
     project = patients.admit(project, origin, identify=identify)
-    study = project.study
-    if not isinstance(study, XrayStudy) or study.views:
-        study = WristStudy(model=model)
+    study = _waiting_study(project) or WristStudy(model=model)
     # A date of examination helps to identify a patient, so it is kept only with the identity.
-    taken_on = origin.taken_on if identify else None
-    return project.with_study(replace(study, views=(run,), taken_on=taken_on))
+    if identify and origin.taken_on:
+        study = replace(study, taken_on=origin.taken_on)
+    return project.with_study(replace(study, views=(run,)))
 
 
 def load_second_run(project: Project, path: AnyPath, camera_file: AnyPath) -> Project:
@@ -143,6 +142,13 @@ def study_for[Kind: (WristStudy, TrackStudy)](project: Project, kind: type[Kind]
 def unfitted(study: WristStudy) -> WristStudy:
     """A step that changes a fit's inputs drops the fit, so that a study never shows numbers from other inputs."""
     return replace(study, fit=None, finding=None)
+
+
+def _waiting_study(project: Project) -> XrayStudy | None:
+    """The chosen study if it is waiting. Where no X-ray study is chosen, as after opening, the only one that is."""
+    meant = [project.study] if isinstance(project.study, XrayStudy) else project.all_of(XrayStudy)
+    waiting = [study for study in meant if patients.is_waiting(study)]
+    return waiting[0] if len(waiting) == 1 else None
 
 
 def _with_views(project: Project, study: XrayStudy, views: tuple[Run, ...]) -> Project:

@@ -104,7 +104,7 @@ def add_to_cohort(project: Project, subject: str) -> Project:
     scan = segmentation_of(project)
     if missing := [name for name in BONES if name not in scan.surfaces]:
         raise InputError(f"The {', '.join(missing)} must be segmented too.", "A model needs all ten bones.")
-    study = research_study(project)
+    study = _segmenting_study(project)
     cohort = list(study.cohort)
     names = [each.name for each in cohort]
     added = WristScan(scan.name, scan.surfaces)
@@ -123,10 +123,16 @@ def show_meshes(project: Project, meshes: dict[str, Mesh]) -> Project:
 
 
 def segmentation_of(project: Project) -> Segmentation:
+    scan = _segmenting_study(project).segmentation
+    assert scan
+    return scan
+
+
+def _segmenting_study(project: Project) -> ModelStudy:
     study = project.find(ModelStudy)
     if study is None or study.segmentation is None:
         raise InputError("There is no scan to segment.", "Load one first.")
-    return study.segmentation
+    return study
 
 
 def _read_on_image(project: Project, path: Path) -> Array:
@@ -137,7 +143,7 @@ def _read_on_image(project: Project, path: Path) -> Array:
 
 
 def _with_scan(project: Project, scan: Segmentation) -> Project:
-    return project.with_study(replace(research_study(project), segmentation=scan))
+    return project.with_study(replace(_segmenting_study(project), segmentation=scan))
 
 
 def _with_labels(project: Project, labels: Array) -> Project:

@@ -8,7 +8,7 @@ from pathlib import Path
 import h5py
 
 from carpalknee_app.errors import InputError
-from carpalknee_app.io.project.file import DAMAGE, FORMAT, format_version
+from carpalknee_app.io.project.file import DAMAGE, format_version, has_our_format
 from carpalknee_app.io.project.summary import StudySummary, summaries_in
 
 PROJECT_ENDINGS = (".h5", ".hdf5")
@@ -22,7 +22,9 @@ def project_files(folder: Path, depth: int = DEEPEST_FOLDER) -> Iterator[Path]:
             inside = [entry for entry in listing if not entry.name.startswith(".")]
     except OSError:
         return
-    yield from (Path(entry) for entry in inside if entry.name.lower().endswith(PROJECT_ENDINGS))
+    for entry in inside:
+        if entry.name.lower().endswith(PROJECT_ENDINGS) and Path(entry).is_file():
+            yield Path(entry)
     if depth > 0:
         for entry in inside:
             if entry.is_dir(follow_symlinks=False):
@@ -33,7 +35,7 @@ def summarise(path: Path) -> list[StudySummary]:
     """A line for each study. Another program's file has none."""
     try:
         with h5py.File(path, "r", locking=False) as file:
-            if file.attrs.get("format") != FORMAT:
+            if not has_our_format(file):
                 return []
             if format_version(file, path) == 1:
                 return _format_1_summaries(file, date.fromtimestamp(path.stat().st_mtime))

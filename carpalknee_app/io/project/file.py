@@ -11,13 +11,14 @@ from carpalknee_app import __version__
 from carpalknee_app.errors import Action, InputError
 from carpalknee_app.io.files import AnyPath, existing_file, replacing
 from carpalknee_app.io.project import migrations, schema
+from carpalknee_app.io.project.consistency import check_whole
 from carpalknee_app.io.project.hdf5 import read_tree, write_tree
 from carpalknee_app.io.project.summary import summary_text
 from carpalknee_app.studies.project import Project
 
 FORMAT = "CarpalKnee project"
 # How h5py and the schema fail on a file that is not what it should be.
-DAMAGE = (OSError, LookupError, TypeError, ValueError, AttributeError, RuntimeError)
+DAMAGE = (OSError, LookupError, TypeError, ValueError, AttributeError, ArithmeticError, RuntimeError)
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,10 @@ def open_project(path: AnyPath) -> Project:
             version = format_version(file, path)
             tree = read_tree(file)
         project = schema.PROJECT.read(migrations.migrated(tree, version))
-        return migrations.with_results(project) if version == 1 else project
+        if version == 1:
+            project = migrations.with_results(project)
+        check_whole(project)
+        return project
     except DAMAGE as error:
         raise InputError(f"{path} is damaged and cannot be opened.", "Use a backup, or build it again.") from error
 
@@ -81,13 +85,18 @@ def save_project(project: Project, path: AnyPath, *, unchanged_since: FileStamp 
 
 def is_project(path: Path) -> bool:
     with suppress(OSError), h5py.File(path, "r", locking=False) as file:
-        return bool(file.attrs.get("format") == FORMAT)
+        return has_our_format(file)
     return False
+
+
+def has_our_format(file: h5py.File) -> bool:
+    named = file.attrs.get("format")
+    return isinstance(named, str) and named == FORMAT
 
 
 def format_version(file: h5py.File, path: Path) -> int:
     """Refuses another program's file, and one that is too new."""
-    if file.attrs.get("format") != FORMAT:
+    if not has_our_format(file):
         raise InputError(f"{path} is another program's HDF5 file.", "Choose one that CarpalKnee saved.")
     version = int(file.attrs["format_version"])
     if version > schema.VERSION:

@@ -6,6 +6,7 @@ import h5py
 import numpy as np
 
 from carpalknee_app.arrays import Array
+from carpalknee_app.errors import InputError
 
 type Tree = dict[str, Any]
 
@@ -30,6 +31,8 @@ def storable(text: str) -> str:
 def _write_group(group: h5py.Group, tree: Tree, written: dict[int, h5py.Dataset]) -> None:
     for key, value in tree.items():
         name = _link_name(key)
+        if name in group:
+            raise InputError(f"Two meshes would both be saved as {name}.", "Rename one, and load them again.")
         if isinstance(value, dict):
             _write_group(group.create_group(name, track_order=True), value, written)
         elif isinstance(value, np.ndarray) and id(value) in written:

@@ -97,6 +97,8 @@ def _wrist_study(old: Tree) -> Tree | None:
     if not (has_run or "own_bones" in old or "other_run" in old):
         return None
     study = _empty_wrist_study(old) | {"own_bones": old.get("own_bones"), "model": _wrist_model(old)}
+    if study["model"] and old.get("cohort"):
+        study["model"] = _without_names(study["model"])  # The cohort's own study keeps them.
     if "run" in old:
         study["views"] = _views(old)
     if "wrist_fit" in old:
@@ -132,6 +134,14 @@ def _run(old: Tree) -> Tree:
 
 def _wrist_model(old: Tree) -> Tree | None:
     return {"healthy": {}} | old["wrist_model"] if "wrist_model" in old else None
+
+
+def _without_names(model: Tree) -> Tree:
+    names = [model["subject_names"][str(index)] for index in range(len(model["subject_names"]))]
+    subjects = [f"subject {number}" for number in range(1, len(names) + 1)]
+    scans = [f"scan {number}" for number in range(1, len(model["scan_names"]) + 1)]
+    healthy = [subject for name, subject in zip(names, subjects, strict=True) if name in model["healthy"].values()]
+    return model | {"subject_names": _listed(subjects), "scan_names": _listed(scans), "healthy": _listed(healthy)}
 
 
 def _wrist_fit(old: Tree) -> Tree:
