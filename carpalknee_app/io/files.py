@@ -19,6 +19,7 @@ MOST_FILES = 20_000
 CLUTTER = (".", "__MACOSX", "Thumbs.db", "desktop.ini")  # how the names start that operating systems leave
 DRAFT_PREFIX = ".carpalknee-draft"
 FORMAT_1_DRAFTS = f".{'[0-9a-f]' * 8}.h5"  # These hold whole projects too, and may still lie about.
+LONGEST_ENDING = 16  # letters: more than any format's, such as .seg.nrrd
 DRAFT_LIFE = 3600  # seconds. No write takes this long, so an older draft is that of a program that was killed.
 
 
@@ -95,7 +96,8 @@ def replacing(path: Path, *, durable: bool = True) -> Iterator[Path]:
     It has the permissions of the file that it replaces.
     """
     path = path.resolve()
-    draft = path.with_name(f"{_draft_prefix(path)}-{uuid4().hex[:8]}{''.join(path.suffixes[-2:])}")
+    ending = "".join(path.suffixes[-2:])[-LONGEST_ENDING:]  # Some writers choose their format by it.
+    draft = path.with_name(f"{_draft_prefix(path)}-{uuid4().hex[:8]}{ending}")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         if durable:

@@ -74,7 +74,7 @@ def save_project(project: Project, path: AnyPath, *, unchanged_since: FileStamp 
     with h5py.File(image, "w", libver=("v110", "v110")) as file:
         write_tree(file, header | schema.PROJECT.write(project))
     with replacing(path) as draft:
-        draft.write_bytes(image.getbuffer())
+        draft.write_bytes(image.getvalue())
         if unchanged_since and FileStamp.of(path) not in (None, unchanged_since):
             raise InputError(
                 f"{path} has been changed by another program or window since it was opened here.",
