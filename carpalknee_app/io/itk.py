@@ -14,15 +14,19 @@ _IN_USE = Lock()
 
 
 @contextmanager
-def quiet_itk(failure: str) -> Iterator[Any]:
-    """The library, for one thread at a time and with its warnings off. If it fails, the user is told `failure`."""
+def quiet_itk(cause: str, remedy: str = "") -> Iterator[Any]:
+    """The library, for one thread at a time and with its warnings off.
+
+    If it fails, the user is told `cause` and `remedy`.
+    """
     import SimpleITK
 
     with _IN_USE:
-        if sys.platform == "win32":  # It hands UTF-8 paths to the C library.
+        if sys.platform == "win32":
+            # It hands UTF-8 paths to the C library.
             locale.setlocale(locale.LC_CTYPE, ".UTF-8")
         SimpleITK.ProcessObject.SetGlobalWarningDisplay(False)
         try:
             yield SimpleITK
         except RuntimeError as error:
-            raise InputError(failure) from error
+            raise InputError(cause, remedy) from error

@@ -11,8 +11,8 @@ from pydicom.dataset import Dataset
 from carpalknee_app.arrays import Array
 from carpalknee_app.errors import Action, InputError
 from carpalknee_app.geometry.transforms import compose
+from carpalknee_app.io.dicom.headers import frame_count, image_tags, time_of_day
 from carpalknee_app.io.dicom.origin import origin_of, patient_id_of
-from carpalknee_app.io.dicom.projections import clock, frame_count, image_tags
 from carpalknee_app.io.files import files_under
 from carpalknee_app.studies.patient import Origin
 
@@ -91,7 +91,7 @@ def _in_order(files: Iterable[_File]) -> Series:
 
 def _rank(tags: Dataset) -> tuple[float, float]:
     number = float(tags.get("InstanceNumber") or 0)
-    seconds = float(np.nan_to_num(clock(tags)))
+    seconds = float(np.nan_to_num(time_of_day(tags)))
     return number, seconds
 
 
@@ -109,7 +109,7 @@ def series_titles(found: Sequence[Series]) -> dict[int, str]:
     return titles
 
 
-def chosen(folder: Path, found: Sequence[Series], number: int | None) -> Series:
+def choose_series(folder: Path, found: Sequence[Series], number: int | None) -> Series:
     """`number` counts from 1, and may be left out where there is only one series."""
     if number is None and len(found) == 1:
         number = 1
@@ -130,7 +130,7 @@ def chosen(folder: Path, found: Sequence[Series], number: int | None) -> Series:
     return series
 
 
-def stacked(folder: Path, series: Series) -> tuple[list[Path], Array]:
+def stack_slices(folder: Path, series: Series) -> tuple[list[Path], Array]:
     """A volume's files in the order of their slices, and its `world_from_index`. The gantry may have been tilted."""
     first = series.headers[0]
     try:

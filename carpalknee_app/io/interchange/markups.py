@@ -1,9 +1,11 @@
-"""3D Slicer's points: .mrk.json, and the older .fcsv. Each reader gives points in LPS, and their labels."""
+"""3D Slicer's points: .mrk.json, and the older .fcsv."""
 
 import csv
 import json
 import re
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -11,46 +13,72 @@ from carpalknee_app.arrays import Array
 from carpalknee_app.errors import InputError
 from carpalknee_app.io.files import read_text
 
-SIGNS = {"LPS": [1, 1, 1], "1": [1, 1, 1], "RAS": [-1, -1, 1], "0": [-1, -1, 1]}
-MILLIMETRES = {"mm": 1.0, "um": 0.001}
+# What turns each coordinate system into LPS. Older files give it by number.
+SIGNS_TO_LPS = {
+    "LPS": (1, 1, 1),
+    "1": (1, 1, 1),
+    "RAS": (-1, -1, 1),
+    "0": (-1, -1, 1),
+}
+MM_IN_UNIT = {"mm": 1.0, "um": 0.001}
+
+# The columns of an .fcsv file. Slicer 5 adds each point's status, of which 2 means placed.
+POSITION_COLUMNS = slice(1, 4)
+TEXT_COLUMNS = slice(11, 13)
+STATUS_COLUMN = 14
+PLACED = "2"
+
+# A position in mm and LPS, and its label and description.
+type _Point = tuple[Array, str]
 
 
 def read_markups(path: Path) -> tuple[Array, list[str]]:
+    """(N, 3) points in LPS, and their labels."""
+    parse = _parse_fcsv if path.suffix.lower() == ".fcsv" else _parse_json
     try:
-        found = (_from_fcsv if path.suffix.lower() == ".fcsv" else _from_json)(read_text(path))
-        points = np.array([point for point, _ in found], float).reshape(len(found), 3)
-        if not np.isfinite(points).all():
+        points = list(parse(read_text(path)))
+        positions = np.array([position for position, _ in points], float).reshape(len(points), 3)
+        if not np.isfinite(positions).all():
             raise ValueError("not numbers")
     except (ValueError, KeyError, TypeError, AttributeError, IndexError, RecursionError, csv.Error) as error:
         raise InputError(
-            f"{path} is no 3D Slicer point list with a coordinate system and three numbers to a point. Save it again."
+            f"{path} is no 3D Slicer point list with a coordinate system and three numbers to a point.",
+            "Save it again.",
         ) from error
-    return points, [label for _, label in found]
+    return positions, [label for _, label in points]
 
 
-def _from_json(text: str) -> list[tuple[Array, str]]:
-    found = []
+def _parse_json(text: str) -> Iterator[_Point]:
     for markup in json.loads(text)["markups"]:
-        units = markup.get("coordinateUnits", "mm")
-        scale = np.multiply(
-            SIGNS[markup.get("coordinateSystem", "LPS").upper()],
-            MILLIMETRES[units if isinstance(units, str) else units[0]],
-        )
-        found += [
-            (
-                scale * np.array(point["position"], float).reshape(3),
-                f"{point.get('label', '')} {point.get('description', '')}",
-            )
-            for point in markup.get("controlPoints", [])
-            if point.get("positionStatus", "defined") == "defined"
-        ]
-    return found
+        scale = _scale_of(markup)
+        for point in markup.get("controlPoints", []):
+            if point.get("positionStatus", "defined") == "defined":
+                position = np.array(point["position"], float).reshape(3)
+                label = f"{point.get('label', '')} {point.get('description', '')}"
+                yield scale * position, label
 
 
-def _from_fcsv(text: str) -> list[tuple[Array, str]]:
-    signs = SIGNS[re.findall(r"#\s*CoordinateSystem\s*=\s*(\w+)", text, re.IGNORECASE)[0].upper()]
-    rows = [row for row in csv.reader(text.splitlines()) if "".join(row).strip() and not row[0].startswith("#")]
-    # Slicer 5 adds each point's status, of which 2 means placed.
-    return [
-        (np.array(row[1:4], float) * signs, " ".join(row[11:13])) for row in rows if row[14:15] in ([], [""], ["2"])
-    ]
+def _scale_of(markup: dict[str, Any]) -> Array:
+    """(3,) factors that turn its coordinates into mm and LPS."""
+    system = markup.get("coordinateSystem", "LPS").upper()
+    unit = markup.get("coordinateUnits", "mm")
+    if not isinstance(unit, str):
+        # A code, its scheme, and its meaning.
+        unit = unit[0]
+    return np.multiply(SIGNS_TO_LPS[system], MM_IN_UNIT[unit])
+
+
+def _parse_fcsv(text: str) -> Iterator[_Point]:
+    systems = re.findall(r"#\s*CoordinateSystem\s*=\s*(\w+)", text, re.IGNORECASE)
+    signs = SIGNS_TO_LPS[systems[0].upper()]
+    for row in csv.reader(text.splitlines()):
+        if _is_placed_point(row):
+            position = np.array(row[POSITION_COLUMNS], float)
+            yield position * signs, " ".join(row[TEXT_COLUMNS])
+
+
+def _is_placed_point(row: list[str]) -> bool:
+    is_blank = not "".join(row).strip()
+    if is_blank or row[0].startswith("#"):
+        return False
+    return len(row) <= STATUS_COLUMN or row[STATUS_COLUMN] in ("", PLACED)

@@ -15,64 +15,117 @@ JOINTTRACK_HEADERS = {
     ".jts": "JT_EULER_312\nx_tran,\ty_tran,\tz_tran,\tz_rot,\tx_rot,\ty_rot",
     ".jtak": "JTA_EULER_KINEMATICS\nX_TRAN\t\tY_TRAN\t\tZ_TRAN\t\tZ_ROT\t\tX_ROT\t\tY_ROT",
 }
+JOINTTRACK_HEADER_LINES = 2
+JOINTTRACK_UNTRACKED = "NOT_OPTIMIZED"
+# Autoscoper knows NaN in this spelling only.
+AUTOSCOPER_UNTRACKED = "NaN"
+# The axes of each program's intrinsic Euler angles.
+JOINTTRACK_AXES = "ZXY"
+AUTOSCOPER_AXES = "ZYX"
 POSE_ENDINGS = (".tra", *JOINTTRACK_HEADERS)
-UNTRACKED = "NOT_OPTIMIZED"
 
 
 def read_poses(path: Path, camera_from_world: Array) -> Array:
     """(F, B, 4, 4) `camera_from_mesh`. A .tra file is in the calibration's world, and may hold several meshes."""
-    lines = [line.replace(",", " ").split() for line in read_text(path).splitlines() if line.strip(" \t,")]
-    jointtrack = bool(lines) and "EULER" in lines[0][0].upper()
+    lines = [line for line in read_text(path).splitlines() if line.strip(" \t,")]
+    rows = [line.replace(",", " ").split() for line in lines]
+    is_jointtrack = bool(rows) and "EULER" in rows[0][0].upper()
     try:
-        rows = [["nan"] * 6 if line[0].upper() == UNTRACKED else line for line in lines[2 * jointtrack :]]
-        numbers = np.array(rows, float).reshape(len(rows), -1)
-        if np.isinf(numbers).any() or np.isnan(numbers).all():
-            raise ValueError("no poses")
-        if jointtrack:
-            return CAMERA_FROM_JOINTTRACK @ _from_angles(numbers.reshape(len(rows), 1, 6), "ZXY")
-        return camera_from_world @ _from_tra(path, numbers)
+        if is_jointtrack:
+            return CAMERA_FROM_JOINTTRACK @ _parse_jointtrack(rows)
+        return camera_from_world @ _parse_autoscoper(path, rows)
     except ValueError as error:
         raise InputError(
-            f"{path} holds no poses. Give a JointTrack file, or an Autoscoper .tra file with 16 or 6 numbers for each "
-            "mesh on every line, with a point for decimals."
+            f"{path} holds no poses.",
+            "Give a JointTrack file, or an Autoscoper .tra file with 16 or 6 numbers for each mesh on every line, "
+            "with a point for decimals.",
         ) from error
 
 
-def _from_tra(path: Path, numbers: Array) -> Array:
-    if numbers.shape[1] % 16 == 0:
-        by_rows = numbers.reshape(len(numbers), -1, 4, 4)
+def _parse_jointtrack(rows: list[list[str]]) -> Array:
+    numbers = _numbers(rows[JOINTTRACK_HEADER_LINES:])
+    return _from_euler(numbers.reshape(len(numbers), 1, 6), JOINTTRACK_AXES)
+
+
+def _parse_autoscoper(path: Path, rows: list[list[str]]) -> Array:
+    """A pose is a matrix by rows or by columns, or a translation and three angles. The file does not say which."""
+    numbers = _numbers(rows)
+    frame_count, width = numbers.shape
+    if width % 16 == 0:
+        by_rows = numbers.reshape(frame_count, -1, 4, 4)
         for poses in (by_rows, by_rows.swapaxes(2, 3)):
-            known = poses[np.isfinite(poses.sum((2, 3)))]
-            products = known[:, :3, :3] @ known[:, :3, :3].swapaxes(1, 2)
-            if np.allclose(known[:, 3], [0, 0, 0, 1]) and np.allclose(products, np.eye(3), atol=1e-3):
+            if _are_rigid(poses):
                 return poses
-    sixes = numbers.reshape(len(numbers), -1, 6)
-    if 0 < np.nanmax(np.abs(sixes[..., 3:])) <= np.pi:
-        raise InputError(f"The angles in {path} are so small that they may be radians. Save it as matrices instead.")
-    return _from_angles(sixes, "ZYX")
+
+    parameters = numbers.reshape(frame_count, -1, 6)
+    largest_angle = np.nanmax(np.abs(parameters[..., 3:]))
+    if 0 < largest_angle <= np.pi:
+        raise InputError(f"The angles in {path} are so small that they may be radians.", "Save it as matrices instead.")
+    return _from_euler(parameters, AUTOSCOPER_AXES)
 
 
-def _from_angles(sixes: Array, order: str) -> Array:
-    turns = Rotation.from_euler(order, np.nan_to_num(sixes[..., 3:]).reshape(-1, 3), degrees=True).as_matrix()
-    poses = compose(turns.reshape(*sixes.shape[:-1], 3, 3), sixes[..., :3])
-    return np.where(np.isnan(sixes.sum(-1))[..., None, None], np.nan, poses)
+def _numbers(rows: list[list[str]]) -> Array:
+    untracked = ["nan"] * 6
+    rows = [untracked if row[0].upper() == JOINTTRACK_UNTRACKED else row for row in rows]
+    numbers = np.array(rows, float).reshape(len(rows), -1)
+    if np.isinf(numbers).any() or np.isnan(numbers).all():
+        raise ValueError("no poses")
+    return numbers
+
+
+def _are_rigid(poses: Array) -> bool:
+    tracked = poses[_is_tracked(poses)]
+    rotations = tracked[:, :3, :3]
+    are_affine = np.allclose(tracked[:, 3], [0, 0, 0, 1])
+    return are_affine and np.allclose(rotations @ rotations.swapaxes(1, 2), np.eye(3), atol=1e-3)
+
+
+def _is_tracked(poses: Array) -> Array:
+    return np.isfinite(poses.sum((-2, -1)))
+
+
+def _from_euler(parameters: Array, axes: str) -> Array:
+    """(F, B, 4, 4) poses from (F, B, 6): a translation in mm, then three angles in degrees."""
+    angles = np.nan_to_num(parameters[..., 3:]).reshape(-1, 3)
+    rotations = Rotation.from_euler(axes, angles, degrees=True).as_matrix()
+    poses = compose(rotations.reshape(*parameters.shape[:-1], 3, 3), parameters[..., :3])
+
+    is_untracked = np.isnan(parameters).any(-1)
+    return np.where(is_untracked[..., None, None], np.nan, poses)
 
 
 def write_poses(path: Path, poses: Array, camera_from_world: Array) -> None:
     """One mesh's (F, 4, 4) `camera_from_mesh`, in the format of the path's ending."""
-    ending, known = with_ending(path, *POSE_ENDINGS).suffix.lower(), np.isfinite(poses.sum((1, 2)))
-    if ending == ".tra":
-        # Autoscoper knows NaN in this spelling only.
-        rows = (invert(camera_from_world) @ poses).reshape(-1, 16)
-        lines = [
-            ",".join(f"{value:.16f}" if seen else "NaN" for value in row) for row, seen in zip(rows, known, strict=True)
-        ]
+    ending = with_ending(path, *POSE_ENDINGS).suffix.lower()
+    if ending in JOINTTRACK_HEADERS:
+        lines = _jointtrack_lines(poses, ending)
     else:
-        placed = CAMERA_FROM_JOINTTRACK @ np.where(known[:, None, None], poses, np.eye(4))
-        angles = Rotation.from_matrix(placed[:, :3, :3]).as_euler("ZXY", degrees=True, suppress_warnings=True)
-        lines = [JOINTTRACK_HEADERS[ending]] + [
-            ",\t".join(f"{value:.8f}" for value in row) + "," * (ending == ".jtak") if seen else UNTRACKED
-            for row, seen in zip(np.hstack([placed[:, :3, 3], angles]), known, strict=True)
-        ]
+        lines = _autoscoper_lines(poses, camera_from_world)
     with replacing(path) as draft:
         draft.write_text("\n".join(lines) + "\n", "ascii")
+
+
+def _autoscoper_lines(poses: Array, camera_from_world: Array) -> list[str]:
+    world_from_mesh = invert(camera_from_world) @ poses
+    lines = []
+    for pose, is_tracked in zip(world_from_mesh, _is_tracked(poses), strict=True):
+        cells = [f"{value:.16f}" if is_tracked else AUTOSCOPER_UNTRACKED for value in pose.ravel()]
+        lines.append(",".join(cells))
+    return lines
+
+
+def _jointtrack_lines(poses: Array, ending: str) -> list[str]:
+    tracked = _is_tracked(poses)
+    # SciPy takes no NaN. The change of axes is its own inverse.
+    finite_poses = np.where(tracked[:, None, None], poses, np.eye(4))
+    jointtrack_from_mesh = CAMERA_FROM_JOINTTRACK @ finite_poses
+    rotations = Rotation.from_matrix(jointtrack_from_mesh[:, :3, :3])
+    angles = rotations.as_euler(JOINTTRACK_AXES, degrees=True, suppress_warnings=True)
+    parameters = np.hstack([jointtrack_from_mesh[:, :3, 3], angles])
+
+    line_end = "," if ending == ".jtak" else ""
+    lines = [JOINTTRACK_HEADERS[ending]]
+    for row, is_tracked in zip(parameters, tracked, strict=True):
+        cells = ",\t".join(f"{value:.8f}" for value in row)
+        lines.append(cells + line_end if is_tracked else JOINTTRACK_UNTRACKED)
+    return lines

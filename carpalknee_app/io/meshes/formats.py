@@ -2,7 +2,7 @@
 
 import re
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,8 +15,37 @@ from carpalknee_app.notes import note
 
 MESH_ENDINGS = (".ply", ".stl", ".obj", ".vtk", ".vtp", ".iv")
 LPS_FROM_RAS = np.diag([-1.0, -1.0, 1.0, 1.0])
-BONE_SPANS = (3.0, 800.0)  # mm: from a child's pisiform to a tall adult's femur
-MOST_TRIANGLES, MOST_BYTES = 5_000_000, 1_000_000_000
+MM_IN_METRE = 1000
+MIN_BONE_SPAN = 3.0  # mm: a child's pisiform
+MAX_BONE_SPAN = 800.0  # mm: a tall adult's femur
+MIN_TRIANGLES = 4  # a tetrahedron's
+# A mesh is mended in memory, so a larger one is refused, from its header where that says.
+MAX_TRIANGLES = 5_000_000
+MAX_BYTES = 1_000_000_000
+# Enough to hold a file's counts, and Slicer's tag for its axes.
+HEADER_BYTES = 1024
+# A binary STL file has a title, a count of triangles, and then a record of each.
+STL_TITLE_BYTES = 80
+STL_HEADER_BYTES = 84
+STL_TRIANGLE_BYTES = 50
+PLY_HEADER = """\
+ply
+format binary_little_endian 1.0
+comment SPACE=LPS
+element vertex {points}
+property float x
+property float y
+property float z
+element face {triangles}
+property list uchar int vertex_indices
+end_header
+"""
+
+
+class _RawMesh(NamedTuple):
+    points: Array
+    triangles: Array
+    space: str = ""  # "RAS" or "LPS", where a VTK file's field data says
 
 
 def read_mesh(path: Path, *, as_saved: bool = False, unit: float | None = None) -> Mesh:
@@ -25,84 +54,127 @@ def read_mesh(path: Path, *, as_saved: bool = False, unit: float | None = None) 
     `as_saved` keeps the file's own axes, which a pose file refers to, and all its large pieces.
     `unit` is the file's unit of length in mm. With none, a mesh too small to be in mm is taken to be in metres.
     """
-    ending = existing_file(path).suffix.lower()
-    with path.open("rb") as file:
-        header = file.read(1024)
-    _check_size(path, _stated_triangles(ending, header, path.stat().st_size))
-    read = _read_with_vtk if ending in (".vtk", ".vtp") else _read_inventor if ending == ".iv" else _read_with_trimesh
+    with existing_file(path).open("rb") as file:
+        header = file.read(HEADER_BYTES)
+    _check_size(path, _stated_triangles(path, header))
+
+    repairs: list[str] = []
     try:
-        points, triangles, field_space = read(path)
-        if (
-            len(triangles) < 4
-            or not np.isfinite(points).all()
-            or not 0 <= triangles.min() <= triangles.max() < len(points)
-        ):
-            raise ValueError("no surface")
-        _check_size(path, len(triangles))
-        repairs: list[str] = []
-        mesh = mend(Mesh(np.array(points, float), np.array(triangles, np.int64)), repairs, several=as_saved)
+        raw = _read_raw(path)
+        mesh = mend(_checked_mesh(path, raw), repairs, several=as_saved)
     except InputError:
         raise
     except Exception as error:  # The readers fail on a damaged file in ways that they do not list.
-        raise InputError(f"{path} is damaged, or holds no surface. Export it again as PLY or STL.") from error
-    mesh = Mesh(unit * mesh.points, mesh.triangles) if unit else mesh
-    span = np.ptp(mesh.points, axis=0).max()
-    if not unit and BONE_SPANS[0] < 1000 * span < BONE_SPANS[1]:
-        mesh = Mesh(1000 * mesh.points, mesh.triangles)
-        repairs.append("took its lengths as metres")
-    elif not BONE_SPANS[0] < span < BONE_SPANS[1]:
-        raise InputError(f"{path} is {span:.3g} units across, which is no bone in mm or metres. Export it again in mm.")
+        raise InputError(f"{path} is damaged, or holds no surface.", "Export it again as PLY or STL.") from error
+
+    mesh = _in_millimetres(path, mesh, unit, repairs)
     if repairs:
         note(f"{path.parent.name}/{path.name}: {', '.join(repairs)}.")
-    return mesh.moved(LPS_FROM_RAS) if not as_saved and (b"SPACE=RAS" in header or field_space == "RAS") else mesh
+
+    is_ras = b"SPACE=RAS" in header or raw.space == "RAS"
+    if is_ras and not as_saved:
+        return mesh.moved(LPS_FROM_RAS)
+    return mesh
 
 
-def _stated_triangles(ending: str, header: bytes, size: int) -> int:
-    if ending == ".stl" and size == 84 + 50 * (count := int.from_bytes(header[80:84], "little")):
-        return count
+def _stated_triangles(path: Path, header: bytes) -> int:
+    """0 if the header does not say."""
+    if path.suffix.lower() == ".stl":
+        count = int.from_bytes(header[STL_TITLE_BYTES:STL_HEADER_BYTES], "little")
+        is_binary = path.stat().st_size == STL_HEADER_BYTES + STL_TRIANGLE_BYTES * count
+        if is_binary:
+            return count
     stated = re.search(rb"(?:element face |NumberOfPolys=\")(\d+)", header)
     return int(stated[1]) if stated else 0
 
 
 def _check_size(path: Path, triangles: int) -> None:
-    if triangles > MOST_TRIANGLES or path.stat().st_size > MOST_BYTES:
-        raise InputError(f"{path} has over {MOST_TRIANGLES:,} triangles, or is over 1 GB. Decimate it first.")
+    if triangles > MAX_TRIANGLES or path.stat().st_size > MAX_BYTES:
+        raise InputError(f"{path} has over {MAX_TRIANGLES:,} triangles, or is over 1 GB.", "Decimate it first.")
 
 
-def _read_with_trimesh(path: Path) -> tuple[Array, Array, str]:
+def _checked_mesh(path: Path, raw: _RawMesh) -> Mesh:
+    points, triangles, _ = raw
+    if len(triangles) < MIN_TRIANGLES or not np.isfinite(points).all():
+        raise ValueError("no surface")
+    if not 0 <= triangles.min() <= triangles.max() < len(points):
+        raise ValueError("a triangle has a point that is not there")
+    _check_size(path, len(triangles))
+    return Mesh(np.array(points, float), np.array(triangles, np.int64))
+
+
+def _in_millimetres(path: Path, mesh: Mesh, unit: float | None, repairs: list[str]) -> Mesh:
+    if unit:
+        mesh = Mesh(unit * mesh.points, mesh.triangles)
+    span = np.ptp(mesh.points, axis=0).max()
+
+    if not unit and _is_bone_span(MM_IN_METRE * span):
+        repairs.append("took its lengths as metres")
+        return Mesh(MM_IN_METRE * mesh.points, mesh.triangles)
+    if not _is_bone_span(span):
+        raise InputError(
+            f"{path} is {span:.3g} units across, which is no bone in mm or metres.", "Export it again in mm."
+        )
+    return mesh
+
+
+def _is_bone_span(millimetres: float) -> bool:
+    return MIN_BONE_SPAN < millimetres < MAX_BONE_SPAN
+
+
+def _read_raw(path: Path) -> _RawMesh:
+    match path.suffix.lower():
+        case ".vtk" | ".vtp":
+            return _read_with_vtk(path)
+        case ".iv":
+            return _read_inventor(path)
+        case _:
+            return _read_with_trimesh(path)
+
+
+def _read_with_trimesh(path: Path) -> _RawMesh:
     """VTK's own PLY reader crashes the process on a file that is cut short."""
-    import trimesh  # The readers are slow to import, and most commands need neither.
+    # The readers are slow to import, and most commands need neither.
+    import trimesh
 
-    parts = list(trimesh.load_scene(path, process=False, skip_materials=True).geometry.values())
     # `load_mesh` would copy even a single part, twice.
+    scene = trimesh.load_scene(path, process=False, skip_materials=True)
+    parts = list(scene.geometry.values())
     mesh: Any = parts[0] if len(parts) == 1 else trimesh.util.concatenate(parts)
-    return mesh.vertices, mesh.faces, ""
+    return _RawMesh(mesh.vertices, mesh.faces)
 
 
-def _read_with_vtk(path: Path) -> tuple[Array, Array, str]:
+def _read_with_vtk(path: Path) -> _RawMesh:
     import pyvista
 
     with pyvista.vtk_verbosity("off"), pyvista.VtkErrorCatcher(raise_errors=True, send_to_logging=False):
         data = pyvista.read(path, force_ext=path.suffix.lower())
     surface = data.extract_surface(algorithm=None).triangulate()
-    return surface.points, surface.regular_faces, data.field_data["SPACE"][0] if "SPACE" in data.field_data else ""
+    space = data.field_data["SPACE"][0] if "SPACE" in data.field_data else ""
+    return _RawMesh(surface.points, surface.regular_faces, space)
 
 
-def _read_inventor(path: Path) -> tuple[Array, Array, str]:
+def _read_inventor(path: Path) -> _RawMesh:
     """VRML 1.0, as the Brown carpal database has it."""
     text = read_text(path).replace(",", " ")
-    points, faces = (re.findall(rf"{key}\s*\[([^\]]*)\]", text)[0].split() for key in ("point", "coordIndex"))
-    return np.array(points, float).reshape(-1, 3), np.array(faces, np.int64).reshape(-1, 4)[:, :3], ""
+    points = np.array(_inventor_field(text, "point"), float).reshape(-1, 3)
+    # Each triangle ends with -1.
+    faces = np.array(_inventor_field(text, "coordIndex"), np.int64).reshape(-1, 4)
+    return _RawMesh(points, faces[:, :3])
+
+
+def _inventor_field(text: str, key: str) -> list[str]:
+    lists = re.findall(rf"{key}\s*\[([^\]]*)\]", text)
+    return lists[0].split()
 
 
 def write_mesh(path: Path, mesh: Mesh) -> None:
     """A binary PLY file, tagged as LPS for 3D Slicer. Neither library's writer can add that tag."""
-    header = (
-        f"ply\nformat binary_little_endian 1.0\ncomment SPACE=LPS\nelement vertex {len(mesh.points)}\n"
-        "property float x\nproperty float y\nproperty float z\n"
-        f"element face {len(mesh.triangles)}\nproperty list uchar int vertex_indices\nend_header\n"
-    )
+    header = PLY_HEADER.format(points=len(mesh.points), triangles=len(mesh.triangles))
+    points = mesh.points.astype("<f4")
     faces = np.empty(len(mesh.triangles), [("count", "u1"), ("points", "<i4", 3)])
-    faces["count"], faces["points"] = 3, mesh.triangles
+    faces["count"] = 3
+    faces["points"] = mesh.triangles
+
     with replacing(path, durable=False) as draft:
-        draft.write_bytes(header.encode() + mesh.points.astype("<f4").tobytes() + faces.tobytes())
+        draft.write_bytes(header.encode() + points.tobytes() + faces.tobytes())

@@ -18,145 +18,189 @@ from carpalknee_app.io.itk import quiet_itk
 from carpalknee_app.notes import note
 from carpalknee_app.volume.volume import Volume
 
-ENDING = re.compile(r"(\.seg)?\.(nrrd|nhdr|nii|nii\.gz|mha|mhd|hdr)$", re.IGNORECASE)
-MOST_VOXELS = 1_200_000_000
+VOLUME_ENDING = re.compile(r"(\.seg)?\.(nrrd|nhdr|nii|nii\.gz|mha|mhd|hdr)$", re.IGNORECASE)
+LABEL_MAP_ENDINGS = (".nrrd", ".nii", ".nii.gz", ".mha")
+# A whole volume is held in memory, so a larger one is refused from its header.
+MAX_VOXELS = 1_200_000_000
+# A series of fewer is a scout view.
+MIN_SLICES = 3
 
 
 def is_volume(path: Path) -> bool:
-    return bool(ENDING.search(path.name)) and path.is_file()
+    return bool(VOLUME_ENDING.search(path.name)) and path.is_file()
 
 
 def bare_name(path: Path) -> str:
-    return ENDING.sub("", path.name) if ENDING.search(path.name) else path.stem
+    """Without its ending, which for a volume may have two parts."""
+    if VOLUME_ENDING.search(path.name):
+        return VOLUME_ENDING.sub("", path.name)
+    return path.stem
 
 
 def transposed(voxels: Array) -> Array:
     """A contiguous copy of `voxels.T`. A plane at a time stays in the cache, which is several times as fast."""
-    turned = np.empty(voxels.shape[::-1], voxels.dtype)
+    result = np.empty(voxels.shape[::-1], voxels.dtype)
     for row in range(voxels.shape[1]):
-        turned[:, row] = voxels[:, row].copy().T
-    return turned
-
-
-def read_layers(path: Path) -> tuple[Array, Array, dict[str, str]]:
-    """(X, Y, Z, L) voxels, `world_from_index` in LPS, and the file's tags."""
-    voxels, image = _read(path, 3)
-    if path.suffix.lower() in (".hdr", ".img") and image.GetMetaData("nifti_type") == "0":
-        note(f"{path.name} is an Analyze file, which does not say which side is left. Check the side.")
-    axes = np.reshape(image.GetDirection(), (3, 3)) * image.GetSpacing()
-    return (
-        voxels.reshape(*image.GetSize()[::-1], -1).transpose(2, 1, 0, 3),
-        compose(axes, np.array(image.GetOrigin())),
-        read_tags(path),
-    )
-
-
-def read_plane(path: Path) -> Array:
-    """(1, rows, columns), of a 2D image in a volume's format."""
-    pixels, image = _read(path, 2)
-    return pixels.reshape(1, *image.GetSize()[::-1], -1).max(-1)
-
-
-def read_tags(path: Path) -> dict[str, str]:
-    """3D Slicer's, which name the segments."""
-    with quiet_itk(_unreadable(path)) as itk:
-        header = _header(itk, path)
-        return {key: header.GetMetaData(key) for key in header.GetMetaDataKeys() if key.startswith("Segment")}
-
-
-def dimensions_of(path: Path) -> int:
-    with quiet_itk(_unreadable(path)) as itk:
-        return sum(size > 1 for size in _header(itk, path).GetSize())
-
-
-def _header(itk: Any, path: Path) -> Any:
-    reader = itk.ImageFileReader()
-    reader.SetFileName(str(existing_file(path)))
-    reader.ReadImageInformation()
-    return reader
-
-
-def _read(path: Path, dimensions: int) -> tuple[Array, Any]:
-    with quiet_itk(_unreadable(path)) as itk:
-        reader = _header(itk, path)
-        size = reader.GetSize()
-        if (size[dimensions:] or (1,)) != (1,) or len(size) < dimensions or min(size[:dimensions]) < dimensions:
-            raise InputError(f"{path} is {' x '.join(map(str, size))} voxels. Give a {dimensions}D image.")
-        _check_size(path, size)
-        _refuse_cut_short(path, reader)
-        image = reader.Execute()
-        image = image[(slice(None),) * dimensions + (0,)] if len(size) > dimensions else image
-        voxels = itk.GetArrayFromImage(image)
-    # Outside its field of view an MRI scan may hold NaN.
-    return np.nan_to_num(voxels, copy=False, posinf=0, neginf=0) if voxels.dtype.kind == "f" else voxels, image
-
-
-def _refuse_cut_short(path: Path, reader: Any) -> None:
-    """ITK's NIfTI reader would fill the rest with zeros."""
-    if not reader.HasMetaDataKey("bitpix"):
-        return
-    wanted = float(reader.GetMetaData("vox_offset")) + np.prod(reader.GetSize()) * int(reader.GetMetaData("bitpix")) / 8
-    data = path.with_suffix(".img") if path.suffix.lower() == ".hdr" else path
-    try:
-        with (gzip.open if data.suffix.lower() == ".gz" else open)(data, "rb") as file:
-            if file.seek(0, os.SEEK_END) < wanted:
-                raise EOFError
-    except (EOFError, OSError, zlib.error) as error:
-        raise InputError(_unreadable(path)) from error
-
-
-def _check_size(path: Path, size: Sequence[int]) -> None:
-    if np.prod(size, dtype=float) > MOST_VOXELS:
-        raise InputError(f"{path} is {' x '.join(map(str, size))} voxels. Give a 3D volume of up to {MOST_VOXELS:,}.")
-
-
-def _unreadable(path: Path) -> str:
-    return f"{path} could not be read as a volume: it may be cut short. Export it again."
+        result[:, row] = voxels[:, row].copy().T
+    return result
 
 
 def read_image(path: Path, series: int | None = None) -> Volume:
     """From a file, or from a folder that holds a DICOM series. `series` chooses, from 1, if there are several."""
     if path.is_dir():
         return _read_series(path, series)
-    layers, world_from_index, _ = read_layers(path)
-    if layers.shape[3] > 1:
+
+    layers, world_from_index = read_layers(path)
+    layer_count = layers.shape[3]
+    if layer_count > 1:
         raise InputError(
-            f"{path} has {layers.shape[3]} layers, as a segmentation or a colour picture does. "
-            "Load a greyscale CT or MRI volume first, and any labels over it."
+            f"{path} has {layer_count} layers, as a segmentation or a colour picture does.",
+            "Load a greyscale CT or MRI volume first, and any labels over it.",
         )
     return Volume(transposed(layers[..., 0].T), world_from_index)
 
 
 def _read_series(folder: Path, number: int | None) -> Volume:
-    from carpalknee_app.io.dicom.projections import read_pixels  # pydicom is slow to import.
-    from carpalknee_app.io.dicom.series import chosen, series_in, stacked
+    # pydicom is slow to import.
+    from carpalknee_app.io.dicom.pixels import read_pixels
+    from carpalknee_app.io.dicom.series import choose_series, series_in, stack_slices
 
-    found = [series for series in series_in(folder) if series.is_volume and series.frames > 2]
+    found = [series for series in series_in(folder) if series.is_volume and series.frames >= MIN_SLICES]
     if not found:
-        raise InputError(f"{folder} holds no CT or MRI series. Give the folder of its DICOM files.")
-    series = chosen(folder, found, number)
+        raise InputError(f"{folder} holds no CT or MRI series.", "Give the folder of its DICOM files.")
+    series = choose_series(folder, found, number)
     if len(series.paths) == 1:
         return read_image(series.paths[0])
-    _check_size(folder, (series.headers[0].Columns, series.headers[0].Rows, series.frames))
-    paths, world_from_index = stacked(folder, series)
-    slices = [read_pixels(path, series.headers[0]) for path in paths]
+
+    first = series.headers[0]
+    _check_size(folder, (first.Columns, first.Rows, series.frames))
+    paths, world_from_index = stack_slices(folder, series)
+    slices = [read_pixels(path, first) for path in paths]
     return Volume(transposed(np.concatenate(slices)), world_from_index)
 
 
+def read_layers(path: Path) -> tuple[Array, Array]:
+    """(X, Y, Z, L) voxels, and `world_from_index` in LPS."""
+    voxels, image = _read(path, dimensions=3)
+    is_analyze = path.suffix.lower() in (".hdr", ".img") and image.GetMetaData("nifti_type") == "0"
+    if is_analyze:
+        note(f"{path.name} is an Analyze file, which does not say which side is left. Check the side.")
+
+    columns, rows, slices = image.GetSize()
+    layers = voxels.reshape(slices, rows, columns, -1).transpose(2, 1, 0, 3)
+    axes = np.reshape(image.GetDirection(), (3, 3)) * image.GetSpacing()
+    return layers, compose(axes, np.array(image.GetOrigin()))
+
+
+def read_plane(path: Path) -> Array:
+    """(1, rows, columns), of a 2D image in a volume's format."""
+    pixels, image = _read(path, dimensions=2)
+    columns, rows = image.GetSize()
+    return pixels.reshape(1, rows, columns, -1).max(-1)
+
+
+def read_tags(path: Path) -> dict[str, str]:
+    """3D Slicer's, which name the segments."""
+    with quiet_itk(*_unreadable(path)) as itk:
+        reader = _read_header(itk, path)
+        return {key: reader.GetMetaData(key) for key in reader.GetMetaDataKeys() if key.startswith("Segment")}
+
+
+def dimensions_of(path: Path) -> int:
+    with quiet_itk(*_unreadable(path)) as itk:
+        return sum(length > 1 for length in _read_header(itk, path).GetSize())
+
+
+def _read(path: Path, *, dimensions: int) -> tuple[Array, Any]:
+    """The voxels in the file's own order, and SimpleITK's image."""
+    with quiet_itk(*_unreadable(path)) as itk:
+        reader = _read_header(itk, path)
+        size = reader.GetSize()
+        _check_dimensions(path, size, dimensions)
+        _check_size(path, size)
+        _check_whole(path, reader)
+
+        image = reader.Execute()
+        if len(size) > dimensions:
+            whole_axes = (slice(None),) * dimensions
+            image = image[*whole_axes, 0]
+        voxels = itk.GetArrayFromImage(image)
+
+    if voxels.dtype.kind == "f":
+        # Outside its field of view an MRI scan may hold NaN.
+        voxels = np.nan_to_num(voxels, copy=False, posinf=0, neginf=0)
+    return voxels, image
+
+
+def _read_header(itk: Any, path: Path) -> Any:
+    reader = itk.ImageFileReader()
+    reader.SetFileName(str(existing_file(path)))
+    reader.ReadImageInformation()
+    return reader
+
+
+def _check_dimensions(path: Path, size: tuple[int, ...], dimensions: int) -> None:
+    """One more axis is allowed if its length is 1, as a single time point's is."""
+    has_extra_axes = size[dimensions:] not in ((), (1,))
+    is_flat = len(size) < dimensions or min(size[:dimensions]) < dimensions
+    if has_extra_axes or is_flat:
+        raise InputError(f"{path} is {size_text(size)} voxels.", f"Give a {dimensions}D image.")
+
+
+def _check_size(path: Path, size: Sequence[int]) -> None:
+    if np.prod(size, dtype=float) > MAX_VOXELS:
+        raise InputError(f"{path} is {size_text(size)} voxels.", f"Give a 3D volume of up to {MAX_VOXELS:,}.")
+
+
+def _check_whole(path: Path, reader: Any) -> None:
+    """ITK's NIfTI reader would fill the rest of a file that is cut short with zeros."""
+    if not reader.HasMetaDataKey("bitpix"):
+        return
+    header_bytes = float(reader.GetMetaData("vox_offset"))
+    voxel_bytes = np.prod(reader.GetSize()) * int(reader.GetMetaData("bitpix")) / 8
+
+    data_path = path.with_suffix(".img") if path.suffix.lower() == ".hdr" else path
+    open_file = gzip.open if data_path.suffix.lower() == ".gz" else open
+    try:
+        with open_file(data_path, "rb") as file:
+            if file.seek(0, os.SEEK_END) < header_bytes + voxel_bytes:
+                raise EOFError
+    except (EOFError, OSError, zlib.error) as error:
+        raise InputError(*_unreadable(path)) from error
+
+
+def _unreadable(path: Path) -> tuple[str, str]:
+    """The cause and the remedy."""
+    return f"{path} could not be read as a volume: it may be cut short.", "Export it again."
+
+
+def size_text(size: Sequence[int]) -> str:
+    return " x ".join(map(str, size))
+
+
 def check_label_ending(path: Path) -> None:
-    if not path.name.endswith((".nrrd", ".nii", ".nii.gz", ".mha")):
-        raise InputError(f"{path} has no label map's ending. Use .seg.nrrd, .nrrd, .nii.gz, .nii or .mha.")
+    if not path.name.endswith(LABEL_MAP_ENDINGS):
+        raise InputError(f"{path} has no label map's ending.", "Use .seg.nrrd, .nrrd, .nii.gz, .nii or .mha.")
 
 
 def write_labels(path: Path, labels: Volume, names: Sequence[str]) -> None:
     """Label n is `names[n - 1]`. An NRRD file also holds the names, as 3D Slicer's segments."""
     check_label_ending(path)
-    with replacing(path) as draft, quiet_itk(f"{path} could not be written. Choose another place.") as itk:
+    directions = labels.world_from_index[:3, :3] / labels.spacing
+    origin = labels.world_from_index[:3, 3]
+
+    with replacing(path) as draft, quiet_itk(f"{path} could not be written.", "Choose another place.") as itk:
         image = itk.GetImageFromArray(transposed(labels.voxels))
         image.SetSpacing(labels.spacing.tolist())
-        image.SetDirection((labels.world_from_index[:3, :3] / labels.spacing).ravel().tolist())
-        image.SetOrigin(labels.world_from_index[:3, 3].tolist())
-        for index, name in enumerate(names if path.suffix == ".nrrd" else ()):
-            for key, value in {"ID": name, "Name": name, "LabelValue": index + 1, "Layer": 0}.items():
-                image.SetMetaData(f"Segment{index}_{key}", str(value))
+        image.SetDirection(directions.ravel().tolist())
+        image.SetOrigin(origin.tolist())
+        if path.suffix == ".nrrd":
+            _name_segments(image, names)
         itk.WriteImage(image, str(draft), useCompression=True)
+
+
+def _name_segments(image: Any, names: Sequence[str]) -> None:
+    for index, name in enumerate(names):
+        segment = {"ID": name, "Name": name, "LabelValue": index + 1, "Layer": 0}
+        for key, value in segment.items():
+            image.SetMetaData(f"Segment{index}_{key}", str(value))
