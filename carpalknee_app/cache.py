@@ -13,28 +13,58 @@ from platformdirs import user_cache_path
 
 from carpalknee_app.arrays import Array
 
+# No cached array depends on these packages, so a change to them keeps the cache.
+INTERFACE_PACKAGES = ("cli", "gui")
+DIGEST_LENGTH = 16  # hexadecimal digits: too many for two versions to share
+
 
 @cache
 def cache_folder() -> Path:
-    """Any change to the code or to the anatomy gives a new one."""
-    sources = [*Path(__file__).parent.rglob("*.py"), *Path(str(files("carpalknee_app.resources"))).glob("*.toml")]
-    digest = sha256(b"".join(path.read_bytes() for path in sorted(sources) if path.parent.name not in ("gui", "cli")))
-    return user_cache_path("CarpalKnee", appauthor=False) / digest.hexdigest()[:16]
+    """Any change to the anatomy, or to code outside the interfaces, gives a new one."""
+    digest = source_digest(package=Path(__file__).parent, resources=Path(str(files("carpalknee_app.resources"))))
+    return user_cache_path("CarpalKnee", appauthor=False) / digest
 
 
-def kept(make: Callable[[], list[Array]]) -> Callable[[], list[Array]]:
+def source_digest(package: Path, resources: Path) -> str:
+    """A digest of all the files that a cached array may depend on."""
+    sources = list(resources.glob("*.toml"))
+    for path in package.rglob("*.py"):
+        if path.relative_to(package).parts[0] not in INTERFACE_PACKAGES:
+            sources.append(path)
+
+    digest = sha256()
+    for path in sorted(sources):
+        digest.update(path.read_bytes())
+    return digest.hexdigest()[:DIGEST_LENGTH]
+
+
+def disk_cached(make: Callable[[], list[Array]]) -> Callable[[], list[Array]]:
+    """Keep a function's arrays in memory, and on disk under the function's name."""
+
     @cache
     @wraps(make)
     def load() -> list[Array]:
         path = cache_folder() / f"{make.__name__}.npz"
-        if path.is_file():
-            with suppress(Exception), path.open("rb") as file:  # A damaged one is made again.
-                return list(np.load(file).values())
-        arrays, draft = make(), path.with_name(f"{uuid4().hex}.npz")
-        with suppress(OSError):
-            path.parent.mkdir(parents=True, exist_ok=True)
-            np.savez(draft, *arrays)
-            draft.replace(path)
+        arrays = _read(path)
+        if arrays is None:
+            arrays = make()
+            _write(path, arrays)
         return arrays
 
     return load
+
+
+def _read(path: Path) -> list[Array] | None:
+    """None if the file is missing or damaged in any way, since it can be made again."""
+    with suppress(Exception), path.open("rb") as file:
+        return list(np.load(file).values())
+    return None
+
+
+def _write(path: Path, arrays: list[Array]) -> None:
+    """Through a draft, so that no other process reads half a file. A folder that refuses it costs only time."""
+    draft = path.with_name(f"{uuid4().hex}.npz")
+    with suppress(OSError):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        np.savez(draft, *arrays)
+        draft.replace(path)

@@ -3,9 +3,6 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from threading import Event
-from typing import TypeVar
-
-Item = TypeVar("Item")
 
 
 class Cancelled(Exception):
@@ -33,12 +30,14 @@ class Progress:
         self._cancelled.set()
 
     def check(self) -> None:
+        """Raise `Cancelled` if the job has been cancelled."""
         if self._cancelled.is_set():
             raise Cancelled
 
     def report(
         self, step: str, fraction: float = 0.0, counts: Mapping[str, int] | None = None, preview: object = None
     ) -> None:
+        """Tell the listener where the job stands, unless it has been cancelled."""
         self.check()
         self._listener(Update(step, fraction, counts or {}, preview))
 
@@ -48,7 +47,7 @@ class Progress:
         part._cancelled = self._cancelled
         return part
 
-    def over(self, step: str, items: Sequence[Item]) -> Iterator[Item]:
+    def over[Item](self, step: str, items: Sequence[Item]) -> Iterator[Item]:
         """Yield each item, reporting the share that is done."""
         for done, item in enumerate(items):
             self.report(step, done / len(items))

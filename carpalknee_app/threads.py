@@ -9,7 +9,7 @@ import sys
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 import scipy.linalg  # noqa: F401  # Loads SciPy's own BLAS, so that the controller below finds it.
@@ -17,17 +17,14 @@ from threadpoolctl import ThreadpoolController
 
 from carpalknee_app.progress import SILENT, Progress
 
-Function = TypeVar("Function", bound=Callable[..., Any])
-Item = TypeVar("Item")
-Result = TypeVar("Result")
-
 # More workers than this only queue for the GIL between kernels.
 WORKERS = min(os.cpu_count() or 1, 8)
 
 
 def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a function on its first call, and keep the machine code for later runs."""
-    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+    compiler = numba.njit(cache=True, nogil=True, error_model="numpy")
+    return cast(Function, compiler(function))
 
 
 @cache
@@ -52,12 +49,16 @@ def fan_out[Item, Result](
     items = list(items)
     if len(items) == 1 and not step:
         return [unless_cancelled(items[0])]
+
     with single_threaded_blas(), ThreadPoolExecutor(WORKERS) as pool:
         futures = [pool.submit(unless_cancelled, item) for item in items]
-        return [future.result() for future in (progress.over(step, futures) if step else futures)]
+        awaited = progress.over(step, futures) if step else futures
+        return [future.result() for future in awaited]
 
 
 def python_command(module: str) -> list[str]:
     """Runs one of this package's modules in another process, which never imports from the current folder."""
-    flags = ["-I" if sys.flags.isolated else "-P", *["-B"] * sys.dont_write_bytecode]
+    flags = ["-I" if sys.flags.isolated else "-P"]
+    if sys.dont_write_bytecode:
+        flags.append("-B")
     return [sys.executable, *flags, "-m", f"carpalknee_app.{module}"]

@@ -16,17 +16,20 @@ def isosurface(field: Array, world_from_index: Array, *, several: bool = False) 
 
     walled = np.pad(field.astype(np.float32), 1, constant_values=np.abs(field).max())
     walled[walled == 0] = 1e-6  # A sample exactly on the surface would give triangles of no area.
+
     grid = pyvista.ImageData(dimensions=walled.shape, origin=(-1, -1, -1))
     grid.point_data["field"] = walled.ravel("F")
     surface = grid.contour([0.0], method="flying_edges")
-    return mend(Mesh(np.array(surface.points, float), np.array(surface.regular_faces)), several=several).moved(
-        world_from_index
-    )
+
+    mesh = Mesh(np.array(surface.points, float), np.array(surface.regular_faces))
+    return mend(mesh, several=several).moved(world_from_index)
 
 
 def grid_over(bounds: Array, spacing: float) -> tuple[Array, Array]:
     """(X, Y, Z, 3) points that fill a (2, 3) box, and the transform from their indices."""
     axes = [np.arange(low, high + spacing, spacing) for low, high in bounds.T]
+    points = np.stack(np.meshgrid(*axes, indexing="ij"), axis=-1)
+
     world_from_index = np.diag([spacing, spacing, spacing, 1.0])
     world_from_index[:3, 3] = bounds[0]
-    return np.stack(np.meshgrid(*axes, indexing="ij"), axis=-1), world_from_index
+    return points, world_from_index

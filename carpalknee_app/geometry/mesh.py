@@ -50,6 +50,7 @@ class Mesh:
 
     @cached_property
     def _cone_volumes(self) -> Array:
+        """The signed volume between each triangle and the first point."""
         return np.einsum("ij,ij->i", self.face_centres - self.points[0], self._area_vectors) / 3
 
     @cached_property
@@ -61,24 +62,48 @@ class Mesh:
     def centroid(self) -> Array:
         """The centre of the enclosed solid, which does not depend on how it was meshed."""
         apex = self.points[0]
+        # A cone's centre lies three quarters of the way from its apex to the centre of its base.
         return apex + 0.75 * self._cone_volumes @ (self.face_centres - apex) / self.volume
 
     @cached_property
     def principal_axes(self) -> Array:
         """A rotation whose columns are the surface's axes, from its shortest to its longest."""
-        axes = np.linalg.eigh(np.cov(self.face_centres.T, aweights=self.areas))[1]
+        covariance = np.cov(self.face_centres.T, aweights=self.areas)
+        axes = np.linalg.eigh(covariance).eigenvectors
         return axes * np.linalg.det(axes)
 
     def moved(self, transform: Array) -> Mesh:
         """The mesh under a transform. A mirror reverses the winding, so that outside stays outside."""
-        mirrors = np.linalg.det(transform[:3, :3]) < 0
-        triangles = np.ascontiguousarray(self.triangles[:, ::-1]) if mirrors else self.triangles
-        return Mesh(apply(transform, self.points), triangles)
+        moved = Mesh(apply(transform, self.points), self.triangles)
+        is_mirror = np.linalg.det(transform[:3, :3]) < 0
+        return moved.inside_out() if is_mirror else moved
+
+    def inside_out(self) -> Mesh:
+        """The same surface, wound the other way."""
+        return Mesh(self.points, np.ascontiguousarray(self.triangles[:, ::-1]))
 
     def sample(self, count: int, rng: np.random.Generator, *, faces: Array | None = None) -> tuple[Array, Array]:
         """Points spread by area, and their normals. `faces` marks the triangles to draw from."""
-        area_so_far = np.cumsum(self.areas if faces is None else self.areas * faces)
+        areas = self.areas if faces is None else self.areas * faces
+        cumulative_area = np.cumsum(areas)
         strata = (rng.permutation(count) + 0.5) / count
-        chosen = np.searchsorted(area_so_far, strata * area_so_far[-1])
-        weights = rng.dirichlet([1, 1, 1], count)
-        return np.einsum("nk,nkd->nd", weights, self.corners[chosen]), self.face_normals[chosen]
+        chosen = np.searchsorted(cumulative_area, strata * cumulative_area[-1])
+
+        barycentric = rng.dirichlet([1, 1, 1], count)
+        points = np.einsum("nk,nkd->nd", barycentric, self.corners[chosen])
+        return points, self.face_normals[chosen]
+
+
+def proper_triangles(triangles: Array) -> Array:
+    """Those of (T, 3) triangles that still have three different corners after points were merged."""
+    distinct = triangles != np.roll(triangles, 1, axis=1)
+    return triangles[distinct.all(axis=1)]
+
+
+def group_sums(vectors: Array, groups: Array) -> Array:
+    """(G, 3) sums of (N, 3) vectors, each of which has the number of its group."""
+    return np.column_stack([np.bincount(groups, weights=column) for column in vectors.T])
+
+
+def group_means(points: Array, groups: Array) -> Array:
+    return group_sums(points, groups) / np.bincount(groups)[:, None]

@@ -10,6 +10,7 @@ from carpalknee_app.arrays import Array
 Side = Literal["left", "right"]
 
 MIRROR = np.diag([-1.0, 1.0, 1.0, 1.0])
+SMALLEST_ANGLE = 1e-4  # radians: below this, the ratios in `turn_per_change` are lost to rounding
 
 
 def mirror_if_left(side: Side) -> Array:
@@ -19,7 +20,8 @@ def mirror_if_left(side: Side) -> Array:
 
 def compose(linear: Array, translation: Array) -> Array:
     """Transforms from (..., 3, 3) matrices and (..., 3) translations."""
-    transform = np.zeros((*np.broadcast_shapes(linear.shape[:-2], translation.shape[:-1]), 4, 4))
+    stack_shape = np.broadcast_shapes(linear.shape[:-2], translation.shape[:-1])
+    transform = np.zeros((*stack_shape, 4, 4))
     transform[..., :3, :3] = linear
     transform[..., :3, 3] = translation
     transform[..., 3, 3] = 1.0
@@ -33,12 +35,14 @@ def shift(translation: Array) -> Array:
 def rotation_matrices(vectors: Array) -> Array:
     """(..., 3, 3) rotations from (..., 3) Rodrigues vectors."""
     vectors = np.array(vectors, float)
-    return Rotation.from_rotvec(vectors.reshape(-1, 3)).as_matrix().reshape(*vectors.shape, 3)
+    rotations = Rotation.from_rotvec(vectors.reshape(-1, 3))
+    return rotations.as_matrix().reshape(*vectors.shape, 3)
 
 
 def rotation_vectors(matrices: Array) -> Array:
     """(..., 3) Rodrigues vectors from (..., 3, 3) rotations."""
-    return Rotation.from_matrix(np.array(matrices).reshape(-1, 3, 3)).as_rotvec().reshape(matrices.shape[:-1])
+    rotations = Rotation.from_matrix(np.array(matrices).reshape(-1, 3, 3))
+    return rotations.as_rotvec().reshape(matrices.shape[:-1])
 
 
 def with_twists(poses: Array, twists: Array) -> Array:
@@ -47,7 +51,10 @@ def with_twists(poses: Array, twists: Array) -> Array:
 
 
 def to_twists(transforms: Array) -> Array:
-    return np.concatenate([transforms[..., :3, 3], rotation_vectors(transforms[..., :3, :3])], axis=-1)
+    """(..., 6): each transform's translation, and then its Rodrigues vector."""
+    translations = transforms[..., :3, 3]
+    rotations = rotation_vectors(transforms[..., :3, :3])
+    return np.concatenate([translations, rotations], axis=-1)
 
 
 def about(linear: Array, centre: Array) -> Array:
@@ -62,9 +69,11 @@ def turn(vectors: Array, centre: Array) -> Array:
 
 def apply(transform: Array, points: Array) -> Array:
     """Move (..., N, 3) points by (..., 4, 4) transforms, or one (3,) point by each transform."""
+    linear = transform[..., :3, :3]
+    translation = transform[..., :3, 3]
     if points.ndim == 1:
-        return transform[..., :3, :3] @ points + transform[..., :3, 3]
-    return points @ np.swapaxes(transform[..., :3, :3], -1, -2) + transform[..., None, :3, 3]
+        return linear @ points + translation
+    return points @ linear.mT + translation[..., None, :]
 
 
 def invert(transform: Array) -> Array:
@@ -78,7 +87,8 @@ def scale_of(transform: Array) -> Array:
 
 def without_scale(transform: Array) -> Array:
     """The rigid transform that puts the origin and the axes where a similarity does."""
-    return compose(transform[..., :3, :3] / scale_of(transform)[..., None, None], transform[..., :3, 3])
+    rotation = transform[..., :3, :3] / scale_of(transform)[..., None, None]
+    return compose(rotation, transform[..., :3, 3])
 
 
 def at_scale(poses: Array, scale: float) -> Array:
@@ -93,9 +103,11 @@ def cross_matrices(vectors: Array) -> Array:
 
 def turn_per_change(vectors: Array) -> Array:
     """(..., 3, 3): the small turn, in the turned frame, that a change of each Rodrigues vector makes."""
-    angle = np.maximum(np.linalg.norm(vectors, axis=-1), 1e-4)[..., None, None]
+    angle = np.maximum(np.linalg.norm(vectors, axis=-1), SMALLEST_ANGLE)[..., None, None]
     cross = cross_matrices(vectors)
-    return np.eye(3) - (1 - np.cos(angle)) / angle**2 * cross + (angle - np.sin(angle)) / angle**3 * cross @ cross
+    first_order = (1 - np.cos(angle)) / angle**2 * cross
+    second_order = (angle - np.sin(angle)) / angle**3 * cross @ cross
+    return np.eye(3) - first_order + second_order
 
 
 def unit(vectors: Array) -> Array:
@@ -106,11 +118,18 @@ def unit(vectors: Array) -> Array:
 
 def best_fit(source: Array, target: Array, *, scaling: bool = False) -> Array:
     """The rigid motion, or similarity, that takes (..., N, 3) points nearest to their partners (Kabsch)."""
-    source_centre, target_centre = source.mean(-2), target.mean(-2)
-    source, target = source - source_centre[..., None, :], target - target_centre[..., None, :]
-    left, _, right = np.linalg.svd(target.swapaxes(-1, -2) @ source)
-    left[..., 2] *= np.linalg.det(left @ right)[..., None]  # never a mirror
+    source_centre = source.mean(axis=-2)
+    target_centre = target.mean(axis=-2)
+    source = source - source_centre[..., None, :]
+    target = target - target_centre[..., None, :]
+
+    left, _, right = np.linalg.svd(target.mT @ source)
+    # Reversing the weakest direction turns a mirror into the nearest rotation.
+    left[..., 2] *= np.linalg.det(left @ right)[..., None]
     linear = left @ right
+
     if scaling:
-        linear *= np.sqrt((target**2).sum((-2, -1), keepdims=True) / (source**2).sum((-2, -1), keepdims=True))
+        source_spread = (source**2).sum(axis=(-2, -1), keepdims=True)
+        target_spread = (target**2).sum(axis=(-2, -1), keepdims=True)
+        linear *= np.sqrt(target_spread / source_spread)
     return compose(linear, target_centre - (linear @ source_centre[..., None])[..., 0])

@@ -6,7 +6,7 @@ from functools import cache, cached_property
 import numpy as np
 
 from carpalknee_app.arrays import Array
-from carpalknee_app.cache import kept
+from carpalknee_app.cache import disk_cached
 from carpalknee_app.geometry.transforms import compose, invert, rotation_matrices, shift, with_twists
 from carpalknee_app.simulation.limb import FLEXION_CYCLE, Limb, usual_angles
 from carpalknee_app.simulation.wrist import JOINT_SPACE, wrist_template
@@ -110,7 +110,7 @@ def _eased(joints: Joints, bodies: list[Body], poses: Array, opening: float) -> 
     return invert(poses[RADIUS]) @ poses
 
 
-@kept
+@disk_cached
 def _model_wrists() -> list[Array]:
     wrists, angles = [SyntheticWrist(seed) for seed in MODEL_SEEDS], np.radians(list(PAPER_POSES.values()))
     return [np.array([each.neutral.shapes for each in wrists]), np.array([each.poses(angles) for each in wrists])]

@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 
 from carpalknee_app.arrays import Array
-from carpalknee_app.cache import kept
+from carpalknee_app.cache import disk_cached
 from carpalknee_app.geometry.isosurface import grid_over, isosurface
 from carpalknee_app.geometry.mesh import Mesh
 from carpalknee_app.geometry.sphere import geodesic_sphere
@@ -54,7 +54,7 @@ def _smooth_maximum(first: Array, second: Array, blend: float) -> Array:
     return np.maximum(first, second) + np.maximum(blend - np.abs(first - second), 0) ** 2 / (4 * blend)
 
 
-@kept
+@disk_cached
 def _template_points() -> list[Array]:
     """The bones', and then the metacarpals' bases'."""
     bases = [sculpted_bone(name, reach=METACARPAL_BASE, spacing=1.0) for name in METACARPALS]

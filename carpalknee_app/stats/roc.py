@@ -22,19 +22,30 @@ class Roc:
     @property
     def best_threshold(self) -> float:
         """Youden's: the greatest sum of the two rates."""
-        return float(self.thresholds[(self.sensitivity + self.specificity).argmax()])
+        best = (self.sensitivity + self.specificity).argmax()
+        return float(self.thresholds[best])
 
 
 def roc(scores: Array, injured: Array) -> Roc:
+    """The curve of (N,) scores, of which `injured` marks some. Its thresholds lie between and beyond them."""
     levels = np.unique(scores)
-    thresholds = np.r_[levels[0] - 1, (levels[1:] + levels[:-1]) / 2, levels[-1] + 1][::-1]
-    missed, cleared = (
-        np.searchsorted(np.sort(scores[group]), thresholds, "right") / group.sum() for group in (injured, ~injured)
+    between = (levels[1:] + levels[:-1]) / 2
+    thresholds = np.r_[levels[0] - 1, between, levels[-1] + 1][::-1]
+    return Roc(
+        thresholds=thresholds,
+        sensitivity=1 - _share_at_or_below(scores[injured], thresholds),
+        specificity=_share_at_or_below(scores[~injured], thresholds),
     )
-    return Roc(thresholds, 1 - missed, cleared)
+
+
+def _share_at_or_below(scores: Array, thresholds: Array) -> Array:
+    return np.searchsorted(np.sort(scores), thresholds, side="right") / len(scores)
 
 
 def held_out_thresholds(scores: Array, injured: Array, subjects: Array) -> Array:
     """For each subject, numbered from 0, the best threshold on the scores of the others."""
-    others = (subjects != subject for subject in range(subjects.max() + 1))
-    return np.array([roc(scores[kept], injured[kept]).best_threshold for kept in others])
+    thresholds = []
+    for subject in range(subjects.max() + 1):
+        others = subjects != subject
+        thresholds.append(roc(scores[others], injured[others]).best_threshold)
+    return np.array(thresholds)
