@@ -9,17 +9,17 @@ from carpalknee_app.arrays import Array
 from carpalknee_app.geometry.mesh import Mesh
 from carpalknee_app.geometry.transforms import compose, invert, with_twists
 from carpalknee_app.knee.anatomy.footprints import Footprints
+from carpalknee_app.knee.anatomy.parameters import TIBIA_FLEXION
 from carpalknee_app.knee.model import KneeModel
-from carpalknee_app.knee.motion.path import TIBIA_FLEXION
 from carpalknee_app.knee.planning.graft import GraftPlan
-from carpalknee_app.knee.planning.measures import measure
+from carpalknee_app.knee.planning.measures import measure, propagated_deviation
 from carpalknee_app.stats.gaussian import INTERVAL
 from carpalknee_app.xray.acquisition.run import Run
 from carpalknee_app.xray.result import Track
 
-TRIAL_FLEXIONS = np.radians(np.arange(0, 136, 12))
+TRIAL_FLEXIONS = np.radians(np.arange(0, 136, 12))  # near enough together for a fit to converge from the best
 LAXITY_SHARE = 0.5  # a knee that moves by itself strays from its path less than one in a surgeon's hands
-FLOORS = {"deg": 0.2, "mm": 0.15}  # of the standard deviations: the meshes' own errors
+MIN_DEVIATIONS = {"deg": 0.2, "mm": 0.15}  # of a measure, by its unit: the meshes' own errors
 FROM_THE_SIDE = np.array([[0.0, 1, 0], [0, 0, -1], [-1, 0, 0]])  # `camera_from_femur`, with the patella to the left
 
 
@@ -35,14 +35,17 @@ class MovingKnee:
 
     @cached_property
     def meshes(self) -> dict[str, Mesh]:
-        return {name: mesh.moved(invert(self._femur_from_scan)) for name, mesh in self.model.knee.bones.items()}
+        scan_from_femur = invert(self._femur_from_scan)
+        return {name: mesh.moved(scan_from_femur) for name, mesh in self.model.knee.bones.items()}
 
     @property
     def trials(self) -> list[Array]:
         """Each bone's motion from the reference scan, at flexions all along the path."""
         path = self.model.path
-        moved = self.model.knee.in_reference_scan(path.poses_of(path.coordinates(TRIAL_FLEXIONS)[0]))
-        return list(np.insert(moved, 0, np.eye(4), axis=1))
+        coordinates, _ = path.coordinates(TRIAL_FLEXIONS)
+        moving_bones = self.model.knee.in_reference_scan(path.poses_of(coordinates))
+        with_still_femur = np.insert(moving_bones, 0, np.eye(4), axis=1)
+        return list(with_still_femur)
 
     def first_guess(self, run: Run) -> Array:
         """`camera_from_scan`: the extended knee from the side, in the middle of the image."""
@@ -51,31 +54,38 @@ class MovingKnee:
 
     def joint_poses(self, poses: Array) -> Array:
         """The model's (..., B - 1, 4, 4) poses, from (..., B, 4, 4) poses of the meshes in a camera."""
-        return (
-            self._femur_from_scan @ invert(poses[..., :1, :, :]) @ poses[..., 1:, :, :] @ invert(self._femur_from_scan)
-        )
+        femur_from_camera = self._femur_from_scan @ invert(poses[..., :1, :, :])
+        return femur_from_camera @ poses[..., 1:, :, :] @ invert(self._femur_from_scan)
 
     def departures(self, poses: Array) -> Array:
-        """From the path at the same flexion, in standard deviations."""
-        path, joint = self.model.path, self.joint_poses(poses)
-        mean, deviations = path.coordinates(self.model.knee.flexion_of(joint))
-        apart = np.delete(path.coordinates_of(joint) - mean, TIBIA_FLEXION, -1)
-        return apart / np.delete(np.hypot(deviations, LAXITY_SHARE * path.laxity), TIBIA_FLEXION, -1)
+        """From the path at the same flexion, in standard deviations. The flexion itself is free, and is left out."""
+        path = self.model.path
+        joint_poses = self.joint_poses(poses)
+        mean, deviations = path.coordinates(self.model.knee.flexion_of(joint_poses))
+
+        differences = path.coordinates_of(joint_poses) - mean
+        tolerances = np.hypot(deviations, LAXITY_SHARE * path.laxity)
+        return np.delete(differences, TIBIA_FLEXION, axis=-1) / np.delete(tolerances, TIBIA_FLEXION, axis=-1)
 
     def measures(
         self, track: Track, footprints: Footprints | None, plan: GraftPlan | None
     ) -> tuple[dict[str, Array], dict[str, Array]]:
         """Each measure in each frame, and half the width of its 95% interval. Both are NaN where it did not fit."""
-        centres = track.centres
-        errors = np.linalg.cholesky(track.covariances[track.fitted]).transpose(2, 0, 1)
-        twists = np.insert(errors, 0, 0, axis=0).reshape(len(errors) + 1, -1, len(centres), 6)
-        varied = with_twists(track.poses[track.fitted] @ centres, twists) @ invert(centres)
-        found = measure(self.model.knee, self.joint_poses(varied), footprints, plan)
-        spreads = {
-            key: INTERVAL * np.hypot(np.linalg.norm(own[1:] - own[0], axis=0), FLOORS[key.rsplit("_", 1)[1]])
-            for key, own in found.items()
-        }
-        return (
-            {key: track.by_frame(own[0]) for key, own in found.items()},
-            {key: track.by_frame(own) for key, own in spreads.items()},
-        )
+        joint_poses = self.joint_poses(_perturbed_poses(track))
+        values = {}
+        intervals = {}
+        for key, varied in measure(self.model.knee, joint_poses, footprints, plan).items():
+            unit = key.rpartition("_")[2]
+            deviations = np.hypot(propagated_deviation(varied), MIN_DEVIATIONS[unit])
+            values[key] = track.by_frame(varied[0])
+            intervals[key] = track.by_frame(INTERVAL * deviations)
+        return values, intervals
+
+
+def _perturbed_poses(track: Track) -> Array:
+    """(1 + 6 B, F, B, 4, 4): the fitted frames' poses, and then those moved by each independent error in turn."""
+    centres = track.centres
+    errors = np.linalg.cholesky(track.covariances[track.fitted]).transpose(2, 0, 1)
+    twists = np.insert(errors, 0, 0, axis=0).reshape(len(errors) + 1, -1, len(centres), 6)
+    # A twist turns a bone about its own centre.
+    return with_twists(track.poses[track.fitted] @ centres, twists) @ invert(centres)

@@ -13,8 +13,8 @@ from carpalknee_app.knee.paper.enlargement import PAPER_STEP, Enlargement, enlar
 from carpalknee_app.progress import SILENT, Progress
 from carpalknee_app.stats.gaussian import GaussianModel
 
-FEWEST_SCANS = 3
-LEAST_RANGE = np.radians(10)
+FEWEST_SCANS = 3  # two would show only a straight line
+LEAST_RANGE = np.radians(10)  # of flexion, below which the scans are all of one pose
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,8 +27,10 @@ class Twist:
 
 @dataclass(frozen=True, eq=False)
 class KneeModel:
+    """An aligned knee, with all that is learned from its scans."""
+
     knee: Knee
-    step: float
+    step: float  # standard deviations by which the enlargements vary each parameter
     enlargement: Enlargement
     twists: tuple[Twist, ...]
 
@@ -39,6 +41,7 @@ class KneeModel:
 
     @cached_property
     def enlarged(self) -> GaussianModel:
+        """The PCA of the enlarged poses (Eq. 14 and 15)."""
         return self.enlargement.model()
 
     @cached_property
@@ -47,26 +50,34 @@ class KneeModel:
 
 
 def check_enough(scan_names: list[str]) -> None:
+    """Refuse too few scans, before any time is spent on them."""
     if len(scan_names) < FEWEST_SCANS:
         raise InputError(
             f"A flexion model needs scans of one knee at {FEWEST_SCANS} or more angles, such as 0, 45 and "
-            f"90 degrees. Found {len(scan_names)}: {', '.join(scan_names)}."
+            f"90 degrees. Found {len(scan_names)}: {', '.join(scan_names)}.",
+            "Add scans at other angles.",
         )
 
 
 def build_model(knee: Knee, *, step: float = PAPER_STEP, progress: Progress = SILENT) -> KneeModel:
-    if (span := np.ptp(knee.flexions)) < LEAST_RANGE:
-        raise InputError(
-            f"The scans span only {np.degrees(span):.0f} degrees of flexion. "
-            f"A flexion model needs at least {np.degrees(LEAST_RANGE):.0f}: add a scan at another angle."
-        )
+    """Enlarge all the scans together, and then each group of them that shares a flexion."""
+    _check_range(knee)
     parameters = to_parameters(knee.poses)
     enlargement = enlarge(knee, parameters, step=step, progress=progress)
-    twists = tuple(
-        Twist(
-            float(knee.flexions[group].mean()), enlarge(knee, parameters[group], step=step, progress=progress.quietly())
+
+    twists = []
+    for group in angle_groups(knee):
+        if len(group) > 1:
+            flexion = float(knee.flexions[group].mean())
+            twisting = enlarge(knee, parameters[group], step=step, progress=progress.quietly())
+            twists.append(Twist(flexion, twisting))
+    return KneeModel(knee, step, enlargement, tuple(twists))
+
+
+def _check_range(knee: Knee) -> None:
+    span = np.ptp(knee.flexions)
+    if span < LEAST_RANGE:
+        raise InputError(
+            f"The scans span only {np.degrees(span):.0f} degrees of flexion.",
+            f"A flexion model needs at least {np.degrees(LEAST_RANGE):.0f}: add a scan at another angle.",
         )
-        for group in angle_groups(knee)
-        if len(group) > 1
-    )
-    return KneeModel(knee, step, enlargement, twists)

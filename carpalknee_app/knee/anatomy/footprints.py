@@ -8,8 +8,6 @@ import numpy as np
 from carpalknee_app.arrays import Array
 from carpalknee_app.errors import InputError
 from carpalknee_app.geometry.alignment import Target, align
-from carpalknee_app.geometry.cut_end import cut_end
-from carpalknee_app.geometry.mesh import Mesh
 from carpalknee_app.geometry.surface import Surface
 from carpalknee_app.geometry.transforms import apply, compose, invert, shift, unit
 from carpalknee_app.knee.anatomy.grids import BERNARD_HERTEL, TIBIAL_CENTRE
@@ -18,6 +16,8 @@ from carpalknee_app.knee.anatomy.scans import TIBIA, Knee, KneeScan
 TOUCHING = 1.0  # mm: the paper's
 # Where the ligament's outline stops short of the bone, the nearest bone is taken if it is within this.
 FARTHEST = 3.0
+NEAREST_BAND = 0.5  # mm further off than that nearest bone, which is taken with it
+POINTS_PER_MM2 = 2  # of bone, which puts a few hundred on a footprint
 ALONG_FIBRES = 3.0  # mm: the thickest usual slice
 OFF_BONE = 5.0  # mm: a point given further than this from its bone is in another frame
 
@@ -34,7 +34,8 @@ class Footprints:
     def centres_at(self, poses: Array) -> Array:
         """(..., 2, 3) at (..., B, 4, 4) poses."""
         femur, tibia = self.centres
-        return np.stack(np.broadcast_arrays(femur, apply(poses[..., TIBIA, :, :], tibia)), axis=-2)
+        posed_tibia = apply(poses[..., TIBIA, :, :], tibia)
+        return np.stack(np.broadcast_arrays(femur, posed_tibia), axis=-2)
 
 
 def from_scans(knee: Knee, scans: Sequence[KneeScan]) -> Footprints | None:
@@ -42,41 +43,60 @@ def from_scans(knee: Knee, scans: Sequence[KneeScan]) -> Footprints | None:
 
     The ligament lies along the notch, so the paper's rule on one scan takes in bone that it only rests on.
     """
-    ligaments = {
-        knee.scan_names.index(scan.name): Surface(scan.meshes["acl"]) for scan in scans if "acl" in scan.meshes
-    }
+    ligaments = {}
+    for scan in scans:
+        if "acl" in scan.meshes:
+            ligaments[knee.scan_names.index(scan.name)] = Surface(scan.meshes["acl"])
     if not ligaments:
         return None
-    bones = ("femur", "tibia")
-    femur, tibia = (_touched(knee, name, ligaments, np.zeros((len(ligaments), 3))) for name in bones)
-    if not (len(femur) and len(tibia)):
+
+    no_offsets = np.zeros((len(ligaments), 3))
+    femur = _touching_points(knee, "femur", ligaments, no_offsets)
+    tibia = _touching_points(knee, "tibia", ligaments, no_offsets)
+    if not len(femur) or not len(tibia):
         return None
-    # A ligament meets bone at a slant: it overhangs on one side, and on the other thins to a wedge that slices miss.
-    # So a centre is that of the bone from which fibres run on into the ligament.
-    upwards = unit(femur.mean(0) - apply(knee.poses[list(ligaments), TIBIA], tibia.mean(0)))
-    rooted = [
-        _touched(knee, name, ligaments, way * ALONG_FIBRES * upwards) for name, way in zip(bones, (-1, 1), strict=True)
-    ]
-    centres = [
-        (points if len(points) else touched).mean(0) for points, touched in zip(rooted, (femur, tibia), strict=True)
-    ]
+
     source = f"the ACL in {len(ligaments)} scans" if len(ligaments) > 1 else "the ACL in one scan"
-    return Footprints(femur, tibia, np.array(centres), source)
+    return Footprints(femur, tibia, _centres(knee, ligaments, femur, tibia), source)
 
 
-def _touched(knee: Knee, name: str, ligaments: dict[int, Surface], offsets: Array) -> Array:
+def _centres(knee: Knee, ligaments: dict[int, Surface], femur: Array, tibia: Array) -> Array:
+    """(2, 3): on each bone, the centre of the part from which fibres run on into the ligament.
+
+    A ligament meets bone at a slant: it overhangs on one side, and on the other thins to a wedge that slices miss.
+    So the middle of all that it touches would be off centre.
+    """
+    tibial_ends = apply(knee.poses[list(ligaments), TIBIA], tibia.mean(axis=0))
+    up_fibres = ALONG_FIBRES * unit(femur.mean(axis=0) - tibial_ends)
+
+    centres = []
+    for name, touching, into_ligament in (("femur", femur, -up_fibres), ("tibia", tibia, up_fibres)):
+        roots = _touching_points(knee, name, ligaments, into_ligament)
+        points = roots if len(roots) else touching
+        centres.append(points.mean(axis=0))
+    return np.array(centres)
+
+
+def _touching_points(knee: Knee, name: str, ligaments: dict[int, Surface], offsets: Array) -> Array:
     """The points of a bone that, moved by each scan's offset, touch that scan's ligament."""
-    points = knee.bones[name].sample(int(2 * knee.bones[name].areas.sum()), np.random.default_rng(0))[0]
-    farthest = np.zeros(len(points))
+    bone = knee.bones[name]
+    points, _ = bone.sample(int(POINTS_PER_MM2 * bone.areas.sum()), np.random.default_rng(0))
+
+    widest_gaps = np.zeros(len(points))
     for (scan, ligament), offset in zip(ligaments.items(), offsets, strict=True):
         pose = knee.poses[scan, TIBIA] if name == "tibia" else np.eye(4)
-        moved = apply(invert(knee.femur_from_scans[scan]) @ shift(offset) @ pose, points)
-        near = (np.abs(moved - ligament.tree.centre) < ligament.tree.half_sizes + FARTHEST).all(1)
-        points, farthest = points[near], np.maximum(farthest[near], ligament.signed_distance(moved[near]))
-    return points[farthest <= np.clip(farthest.min(initial=np.inf) + 0.5, TOUCHING, FARTHEST)]
+        in_scan = apply(invert(knee.femur_from_scans[scan]) @ shift(offset) @ pose, points)
+        # Only the few points in a box round the ligament are worth measuring.
+        near = (np.abs(in_scan - ligament.tree.centre) < ligament.tree.half_sizes + FARTHEST).all(axis=1)
+        points = points[near]
+        widest_gaps = np.maximum(widest_gaps[near], ligament.signed_distance(in_scan[near]))
+
+    limit = np.clip(widest_gaps.min(initial=np.inf) + NEAREST_BAND, TOUCHING, FARTHEST)
+    return points[widest_gaps <= limit]
 
 
 def from_grids(knee: Knee) -> Footprints:
+    """One point on each bone, where the mean knee has it."""
     femur = knee.femoral_grid.site(knee.bones["femur"], BERNARD_HERTEL)
     tibia = knee.tibial_grid.site(knee.bones["tibia"], TIBIAL_CENTRE)
     return from_points(knee, femur[None], tibia[None], "the published grid positions")
@@ -84,32 +104,48 @@ def from_grids(knee: Knee) -> Footprints:
 
 def from_points(knee: Knee, femur: Array, tibia: Array, source: str) -> Footprints:
     """(N, 3) points in the femur's frame, each laid on its bone."""
-    femur, tibia = on_bone(knee, "femur", femur), on_bone(knee, "tibia", tibia)
-    return Footprints(femur, tibia, np.array([femur.mean(0), tibia.mean(0)]), source)
+    femur = on_bone(knee, "femur", femur)
+    tibia = on_bone(knee, "tibia", tibia)
+    centres = np.array([femur.mean(axis=0), tibia.mean(axis=0)])
+    return Footprints(femur, tibia, centres, source)
 
 
 def on_bone(knee: Knee, name: str, points: Array) -> Array:
-    nearest = knee.surfaces[name].nearest(points)[0] if np.isfinite(points).all() else np.full_like(points, np.inf)
-    if not (distance := np.linalg.norm(nearest - points, axis=-1).max()) <= OFF_BONE:
+    """The nearest points of a bone. Points that are far from it, or not numbers, are refused."""
+    if np.isfinite(points).all():
+        nearest, _ = knee.surfaces[name].nearest(points)
+    else:
+        nearest = np.full_like(points, np.inf)
+
+    distance = np.linalg.norm(nearest - points, axis=-1).max()
+    if np.isnan(distance) or distance > OFF_BONE:
         raise InputError(
-            f"A point for the {name} lies {distance:.0f} mm from it. Give points on the bone, in mm, "
-            f"in the coordinates of the reference scan ({knee.scan_names[0]})."
+            f"A point for the {name} lies {distance:.0f} mm from it.",
+            f"Give points on the bone, in mm, in the coordinates of the reference scan ({knee.scan_names[0]}).",
         )
     return nearest
 
 
 def from_other_knee(knee: Knee, other: Knee, footprints: Footprints) -> Footprints:
     """Carry footprints over by laying the other knee's bones on this one's. Both are held as right knees."""
-
-    def target(mesh: Mesh) -> Target:
-        return Target(mesh, cut_end(mesh))
-
     tibia_start = compose(knee.bone_axes[TIBIA] @ other.bone_axes[TIBIA].T, np.zeros(3))
-    carried, centres = [], []
-    starts = {"femur": np.eye(4), "tibia": tibia_start}
-    for name, points, centre in zip(starts, (footprints.femur, footprints.tibia), footprints.centres, strict=True):
-        found = align(target(other.bones[name]), target(knee.bones[name]), starts[name][None], scaling=True)
-        moved = apply(found.target_from_source, points)
-        carried.append(knee.surfaces[name].nearest(moved)[0])
-        centres.append(apply(found.target_from_source, centre) + (carried[-1] - moved).mean(0))
-    return Footprints(carried[0], carried[1], np.array(centres), f"the {other.side} knee's, mirrored")
+    femur_from_other = _laid_over(knee, other, "femur", start=np.eye(4))
+    tibia_from_other = _laid_over(knee, other, "tibia", start=tibia_start)
+
+    femur, femur_centre = _carried(knee.surfaces["femur"], femur_from_other, footprints.femur, footprints.centres[0])
+    tibia, tibia_centre = _carried(knee.surfaces["tibia"], tibia_from_other, footprints.tibia, footprints.centres[1])
+    return Footprints(femur, tibia, np.array([femur_centre, tibia_centre]), f"the {other.side} knee's, mirrored")
+
+
+def _laid_over(knee: Knee, other: Knee, name: str, start: Array) -> Array:
+    """The similarity that lays one of the other knee's bones on this one's."""
+    source = Target(other.bones[name], other.cut_ends[name])
+    target = Target(knee.bones[name], knee.cut_ends[name])
+    return align(source, target, start[None], scaling=True).target_from_source
+
+
+def _carried(bone: Surface, bone_from_other: Array, points: Array, centre: Array) -> tuple[Array, Array]:
+    """A footprint's points laid on a bone, and its centre, which follows them there."""
+    moved = apply(bone_from_other, points)
+    laid, _ = bone.nearest(moved)
+    return laid, apply(bone_from_other, centre) + (laid - moved).mean(axis=0)

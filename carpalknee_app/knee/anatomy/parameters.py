@@ -15,6 +15,10 @@ PARAMETER_NAMES = ("turn x", "turn y", "turn z", "shift x", "shift y", "shift z"
 # A PCA depends on its units, so the parameters are the paper's degrees and mm. This is one of each, in ours.
 UNITS = np.r_[np.radians([1.0, 1, 1]), 1, 1, 1]
 
+# Places among a knee's parameters. The tibia's six come last, whether or not there is a patella.
+TIBIA_FLEXION = -6
+TIBIA_TWIST = -4
+
 
 def euler_angles(rotations: Array) -> Array:
     """(..., 3) angles about x, y and z, of (..., 3, 3) rotations Rx Ry Rz."""
@@ -23,15 +27,20 @@ def euler_angles(rotations: Array) -> Array:
 
 
 def euler_matrices(angles: Array) -> Array:
-    return Rotation.from_euler("XYZ", np.array(angles).reshape(-1, 3)).as_matrix().reshape(*angles.shape, 3)
+    """The inverse of `euler_angles`."""
+    rotations = Rotation.from_euler("XYZ", np.array(angles).reshape(-1, 3))
+    return rotations.as_matrix().reshape(*angles.shape, 3)
 
 
 def to_parameters(poses: Array) -> Array:
     """(..., 6 B) parameters of (..., B, 4, 4) poses."""
-    per_bone = np.concatenate([euler_angles(poses[..., :3, :3]), poses[..., :3, 3]], axis=-1) / UNITS
+    angles = euler_angles(poses[..., :3, :3])
+    shifts = poses[..., :3, 3]
+    per_bone = np.concatenate([angles, shifts], axis=-1) / UNITS
     return per_bone.reshape(*poses.shape[:-3], -1)
 
 
 def to_poses(parameters: Array) -> Array:
+    """(..., B, 4, 4) poses of (..., 6 B) parameters."""
     per_bone = parameters.reshape(*parameters.shape[:-1], -1, 6) * UNITS
     return compose(euler_matrices(per_bone[..., :3]), per_bone[..., 3:])

@@ -11,7 +11,7 @@ from carpalknee_app.geometry.collision import Solid, collide, solid
 from carpalknee_app.geometry.cut_end import cut_end
 from carpalknee_app.geometry.mesh import Mesh
 from carpalknee_app.geometry.surface import Surface
-from carpalknee_app.geometry.transforms import MIRROR, Side
+from carpalknee_app.geometry.transforms import MIRROR, Side, invert
 from carpalknee_app.knee.anatomy.grids import SiteGrid, femoral_grid, groove_position, roof_patch, tibial_grid
 from carpalknee_app.knee.anatomy.parameters import euler_angles
 from carpalknee_app.threads import fan_out
@@ -20,8 +20,13 @@ from carpalknee_app.threads import fan_out
 MOVING_BONES = ("patella", "tibia")
 BONES = ("femur", *MOVING_BONES)
 STRUCTURES = (*BONES, "acl")
+LONG_BONES = ("femur", "tibia")
+
+# Places among the moving bones.
+PATELLA = 0
 TIBIA = -1
-SAME_ANGLE = np.radians(3)
+
+SAME_ANGLE = np.radians(3)  # scans closer than this in flexion were meant to be at one angle
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,19 +62,23 @@ class Knee:
     @cached_property
     def own_bones(self) -> dict[str, Mesh]:
         """On the patient's own side, as they are shown."""
-        return {name: mesh.moved(MIRROR) for name, mesh in self.bones.items()} if self.side == "left" else self.bones
+        if self.side == "left":
+            return {name: mesh.moved(MIRROR) for name, mesh in self.bones.items()}
+        return self.bones
 
     @cached_property
     def surfaces(self) -> dict[str, Surface]:
-        return dict(zip(self.bones, fan_out(Surface, self.bones.values()), strict=True))
+        surfaces = fan_out(Surface, self.bones.values())
+        return dict(zip(self.bones, surfaces, strict=True))
 
     @cached_property
     def solids(self) -> dict[str, Solid]:
-        return dict(zip(self.bones, fan_out(solid, [each.tree for each in self.surfaces.values()]), strict=True))
+        trees = [surface.tree for surface in self.surfaces.values()]
+        return dict(zip(self.bones, fan_out(solid, trees), strict=True))
 
     @cached_property
     def cut_ends(self) -> dict[str, Array]:
-        return {name: cut_end(self.bones[name]) for name in ("femur", "tibia")}
+        return {name: cut_end(self.bones[name]) for name in LONG_BONES}
 
     @cached_property
     def femoral_grid(self) -> SiteGrid:
@@ -93,21 +102,25 @@ class Knee:
         return self.flexion_of(self.poses)
 
     def flexion_of(self, poses: Array) -> Array:
+        """The tibia's flexion at (..., B, 4, 4) poses, less the reference's."""
         axes = self.bone_axes[TIBIA]
-        return euler_angles(poses[..., TIBIA, :3, :3] @ axes)[..., 0] - euler_angles(axes)[0]
+        posed_axes = poses[..., TIBIA, :3, :3] @ axes
+        return euler_angles(posed_axes)[..., 0] - euler_angles(axes)[0]
 
     def collisions(self, poses: Array) -> list[tuple[str, str]]:
         """The pairs of bones that overlap at (B, 4, 4) poses."""
-        placed = {name: pose[None] for name, pose in zip(self.bones, [np.eye(4), *poses], strict=True)}
-        return [
-            (one, other)
-            for one, other in combinations(self.bones, 2)
-            if collide(self.solids[one], placed[one], self.solids[other], placed[other]).item()
-        ]
+        placed = dict(zip(self.bones, [np.eye(4), *poses], strict=True))
+        pairs = []
+        for first, second in combinations(self.bones, 2):
+            table = collide(self.solids[first], placed[first][None], self.solids[second], placed[second][None])
+            if table.item():
+                pairs.append((first, second))
+        return pairs
 
     def in_reference_scan(self, poses: Array) -> Array:
         """Poses as they act in the reference scan's own coordinates, on the patient's own side."""
-        return np.linalg.inv(self.femur_from_scans[0]) @ poses @ self.femur_from_scans[0]
+        femur_from_reference = self.femur_from_scans[0]
+        return invert(femur_from_reference) @ poses @ femur_from_reference
 
 
 def angle_groups(knee: Knee) -> list[list[int]]:

@@ -14,7 +14,7 @@ from itertools import product
 import numpy as np
 
 from carpalknee_app.arrays import Array
-from carpalknee_app.geometry.collision import collide
+from carpalknee_app.geometry.collision import Solid, collide
 from carpalknee_app.knee.anatomy.parameters import to_poses
 from carpalknee_app.knee.anatomy.scans import Knee
 from carpalknee_app.progress import SILENT, Progress
@@ -22,8 +22,9 @@ from carpalknee_app.stats.gaussian import GaussianModel
 from carpalknee_app.threads import fan_out
 
 PAPER_STEP = 3.0  # standard deviations
-LARGEST_STEP = 10
-SIGNS = np.array(list(product((-1.0, 0.0, 1.0), repeat=6)))
+LARGEST_STEP = 10  # standard deviations: the most that a user may ask for
+SIGNS = np.array(list(product((-1.0, 0.0, 1.0), repeat=6)))  # (729, 6): every way to vary one bone's parameters
+BATCHES = 8  # of each table's rows, so that every worker has one
 ENLARGING = "Enlarging the training set"
 
 
@@ -48,7 +49,7 @@ class Enlargement:
 
     @cached_property
     def counts(self) -> dict[str, int]:
-        return _count(self.verdicts)
+        return _count_verdicts(self.verdicts)
 
     def pose_parameters(self, scan: int, row: int, column: int) -> Array:
         """The parameters of one entry of `verdicts` (Eq. 13)."""
@@ -57,58 +58,92 @@ class Enlargement:
 
     def model(self) -> GaussianModel:
         """The PCA of the kept poses (Eq. 14 and 15)."""
-        origin = self.parameters.mean(0)
-        count, total, products = 0, np.zeros(len(origin)), np.zeros((len(origin), len(origin)))
+        # Sums about a point near the mean lose little to rounding.
+        origin = self.parameters.mean(axis=0)
+        count = 0
+        total = np.zeros(len(origin))
+        products = np.zeros((len(origin), len(origin)))
         for parameters, verdicts in zip(self.parameters, self.verdicts, strict=True):
             patella, tibia = _variations(parameters - origin, self.steps)
-            kept = (verdicts == Verdict.KEPT.value).astype(float)
-            rows, columns, across = kept.sum(1), kept.sum(0), patella.T @ kept @ tibia
-            count += int(rows.sum())
-            total += np.r_[rows @ patella, columns @ tibia]
-            products += np.block([[patella.T * rows @ patella, across], [across.T, tibia.T * columns @ tibia]])
+            scan_count, scan_total, scan_products = _moments(patella, tibia, kept=verdicts == Verdict.KEPT.value)
+            count += scan_count
+            total += scan_total
+            products += scan_products
+
         mean = total / max(count, 1)
-        return GaussianModel.from_covariance(
-            origin + mean, (products - count * np.outer(mean, mean)) / max(count - 1, 1)
-        )
+        covariance = (products - count * np.outer(mean, mean)) / max(count - 1, 1)
+        return GaussianModel.from_covariance(origin + mean, covariance)
 
 
 def enlarge(knee: Knee, parameters: Array, *, step: float = PAPER_STEP, progress: Progress = SILENT) -> Enlargement:
     """Vary each of (N, 6 B) parameters by `step` times its standard deviation (Eq. 12), both ways."""
-    steps = step * parameters.std(0, ddof=1)
-    solids = knee.solids
-    has_patella = "patella" in solids
-    verdicts = np.zeros((len(parameters), len(SIGNS) if has_patella else 1, len(SIGNS)), np.uint8)
-
-    def colliding(bone: str, poses: Array, other: str, other_poses: Array) -> Array:
-        shares = np.array_split(poses, 8)
-        return np.vstack(
-            fan_out(lambda share: collide(solids[bone], share, solids[other], other_poses), shares, progress)
-        )
-
-    still = np.eye(4)[None]
+    steps = step * parameters.std(axis=0, ddof=1)
+    tables = []
     counts: Counter[str] = Counter()
-    for scan, table in enumerate(verdicts):
-        progress.report(ENLARGING, scan / len(verdicts), dict(counts))
-        patella, tibia = _variations(parameters[scan], steps)
-        tibia = to_poses(tibia)[:, 0]
-        tibia_hits = colliding("tibia", tibia, "femur", still)[:, 0]
-        if has_patella:
-            patella = to_poses(patella)[:, 0]
-            patella_hits = colliding("patella", patella, "femur", still)[:, 0]
-            both = colliding("patella", patella[~patella_hits], "tibia", tibia[~tibia_hits])
-            table[np.ix_(~patella_hits, ~tibia_hits)] = both * Verdict.PATELLA_TIBIA
-            table[patella_hits] = Verdict.FEMUR_PATELLA
-        table[:, tibia_hits] = Verdict.FEMUR_TIBIA
-        counts.update(_count(table))
+    for scan, scan_parameters in enumerate(parameters):
+        progress.report(ENLARGING, scan / len(parameters), dict(counts))
+        patella, tibia = _variations(scan_parameters, steps)
+        table = _verdicts(knee, patella, tibia, progress)
+        tables.append(table)
+        counts.update(_count_verdicts(table))
+
     progress.report(ENLARGING, 1.0, dict(counts))
-    return Enlargement(parameters, steps, verdicts)
+    return Enlargement(parameters, steps, np.array(tables))
+
+
+def _verdicts(knee: Knee, patella: Array, tibia: Array, progress: Progress) -> Array:
+    """One scan's table, from the variations of each bone's parameters."""
+    table = np.zeros((len(patella), len(tibia)), np.uint8)
+    solids = knee.solids
+    femur_pose = np.eye(4)[None]
+    tibia_poses = to_poses(tibia)[:, 0]
+    tibia_hits = _collisions(solids["tibia"], tibia_poses, solids["femur"], femur_pose, progress)[:, 0]
+
+    if "patella" in solids:
+        patella_poses = to_poses(patella)[:, 0]
+        patella_hits = _collisions(solids["patella"], patella_poses, solids["femur"], femur_pose, progress)[:, 0]
+        hit_each_other = _collisions(
+            solids["patella"], patella_poses[~patella_hits], solids["tibia"], tibia_poses[~tibia_hits], progress
+        )
+        table[np.ix_(~patella_hits, ~tibia_hits)] = np.where(hit_each_other, Verdict.PATELLA_TIBIA, Verdict.KEPT)
+        table[patella_hits] = Verdict.FEMUR_PATELLA
+
+    # This is written last, since it is the first reason for which a pose is rejected.
+    table[:, tibia_hits] = Verdict.FEMUR_TIBIA
+    return table
+
+
+def _collisions(bone: Solid, poses: Array, other: Solid, other_poses: Array, progress: Progress) -> Array:
+    """`collide`, on every core."""
+    batches = np.array_split(poses, BATCHES)
+    tables = fan_out(lambda batch: collide(bone, batch, other, other_poses), batches, progress)
+    return np.vstack(tables)
 
 
 def _variations(parameters: Array, steps: Array) -> tuple[Array, Array]:
     """The patella's (729, 6) and the tibia's. A missing patella has one pose, of no parameters."""
+    has_patella = len(parameters) > 6
+    patella = parameters[:6] + SIGNS * steps[:6] if has_patella else np.zeros((1, 0))
     tibia = parameters[-6:] + SIGNS * steps[-6:]
-    return (parameters[:6] + SIGNS * steps[:6] if len(parameters) > 6 else np.zeros((1, 0))), tibia
+    return patella, tibia
 
 
-def _count(verdicts: Array) -> dict[str, int]:
-    return {"tested": verdicts.size} | {each.label: int(np.count_nonzero(verdicts == each.value)) for each in Verdict}
+def _moments(patella: Array, tibia: Array, kept: Array) -> tuple[int, Array, Array]:
+    """The count, the sum, and the sum of the outer products, of the pairs of variations that a table marks."""
+    kept = kept.astype(float)
+    patella_uses = kept.sum(axis=1)
+    tibia_uses = kept.sum(axis=0)
+    total = np.r_[patella_uses @ patella, tibia_uses @ tibia]
+
+    within_patella = (patella.T * patella_uses) @ patella
+    within_tibia = (tibia.T * tibia_uses) @ tibia
+    between = patella.T @ kept @ tibia
+    products = np.block([[within_patella, between], [between.T, within_tibia]])
+    return int(patella_uses.sum()), total, products
+
+
+def _count_verdicts(verdicts: Array) -> dict[str, int]:
+    counts = {"tested": verdicts.size}
+    for verdict in Verdict:
+        counts[verdict.label] = int(np.count_nonzero(verdicts == verdict.value))
+    return counts

@@ -6,13 +6,14 @@ Each is asked two different things. To *represent* a pose, it is shown that pose
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from scipy.optimize import least_squares
 
 from carpalknee_app.arrays import Array
 from carpalknee_app.geometry.transforms import apply, compose, rotation_matrices, rotation_vectors, turn, unit
-from carpalknee_app.knee.anatomy.parameters import to_parameters, to_poses
+from carpalknee_app.knee.anatomy.parameters import TIBIA_FLEXION, TIBIA_TWIST, to_parameters, to_poses
 from carpalknee_app.knee.anatomy.scans import TIBIA, Knee
 from carpalknee_app.knee.motion.path import FlexionPath
 from carpalknee_app.knee.paper.enlargement import PAPER_STEP, enlarge
@@ -20,14 +21,18 @@ from carpalknee_app.progress import Progress
 from carpalknee_app.stats.gaussian import GaussianModel
 
 # Which parameter a prediction is told: the tibia's turn about x, or about z.
-FLEXION, TWIST = -6, -4
-VERTICES, PARAMETERS, SINGLE_AXIS, ENLARGED, PATH = (
-    "Vertex PCA",
-    "Parameter PCA",
-    "Single axis",
-    "Enlarged PCA",
-    "Path model",
-)
+FLEXION = TIBIA_FLEXION
+TWIST = TIBIA_TWIST
+
+VERTICES = "Vertex PCA"
+PARAMETERS = "Parameter PCA"
+SINGLE_AXIS = "Single axis"
+ENLARGED = "Enlarged PCA"
+PATH = "Path model"
+
+RANK_TOLERANCE = 1e-8  # centred samples span one dimension fewer than their number, and the last is rounding
+AXIS_FIT_POINTS = 200  # on each bone, which stand for its surface
+PIVOT_PULL = 1e-3  # towards the origin: any point of a hinge's axis would serve, so this chooses one
 
 
 @dataclass(frozen=True)
@@ -35,8 +40,8 @@ class Settings:
     """The paper's few errors over 1 mm suggest that it kept 11 modes, or clamped them at 3 SD."""
 
     step: float = PAPER_STEP
-    modes: int | None = None
-    clamp: float | None = None
+    modes: int | None = None  # of the enlarged PCA; None for all
+    clamp: float | None = None  # standard deviations, for each of its coefficients
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,84 +53,112 @@ class Method:
 
 
 def train_methods(knee: Knee, poses: Array, told: int, settings: Settings, progress: Progress) -> dict[str, Method]:
-    """Each method, trained on (N, B, 4, 4) poses."""
+    """Each method, trained on (N, B, 4, 4) poses. `told` is `FLEXION` or `TWIST`."""
     parameters = to_parameters(poses)
-    enlarged = enlarge(knee, parameters, step=settings.step, progress=progress.quietly()).model()
+    enlargement = enlarge(knee, parameters, step=settings.step, progress=progress.quietly())
+    enlarged = enlargement.model().truncate(settings.modes or parameters.shape[1])
     methods = {
         VERTICES: _vertex_pca(knee, poses, told),
-        PARAMETERS: _parameter_pca(GaussianModel.from_samples(parameters), told, None),
+        PARAMETERS: _parameter_pca(GaussianModel.from_samples(parameters), told, clamp=None),
         SINGLE_AXIS: _single_axis(knee, poses, told),
-        ENLARGED: _parameter_pca(enlarged.truncate(settings.modes or parameters.shape[1]), told, settings.clamp),
+        ENLARGED: _parameter_pca(enlarged, told, clamp=settings.clamp),
     }
     if told == FLEXION:
-        path = FlexionPath(poses, knee.bone_axes)
-        methods[PATH] = Method(None, lambda truth: path.predict(float(knee.flexion_of(truth))).poses)
+        methods[PATH] = _path_model(knee, poses)
     return methods
+
+
+def _path_model(knee: Knee, poses: Array) -> Method:
+    path = FlexionPath(poses, knee.bone_axes)
+
+    def predict(truth: Array) -> Array:
+        return path.predict(float(knee.flexion_of(truth))).poses
+
+    return Method(represent=None, predict=predict)
 
 
 def _parameter_pca(model: GaussianModel, told: int, clamp: float | None) -> Method:
     def represent(truth: Array) -> Array:
         coefficients = model.coefficients(to_parameters(truth))
-        return to_poses(model.instance(coefficients.clip(-clamp, clamp) if clamp else coefficients))
+        if clamp:
+            coefficients = coefficients.clip(-clamp, clamp)
+        return to_poses(model.instance(coefficients))
 
     def predict(truth: Array) -> Array:
-        seen = np.eye(len(model.mean))[[told]]
-        return to_poses(model.posterior(seen, seen @ to_parameters(truth), np.zeros((1, 1))).mean)
+        observation = np.eye(len(model.mean))[[told]]
+        posterior = model.posterior(observation, observation @ to_parameters(truth), noise=np.zeros((1, 1)))
+        return to_poses(posterior.mean)
 
     return Method(represent, predict)
 
 
 def _vertex_pca(knee: Knee, poses: Array, told: int) -> Method:
     """A blend of posed vertices is the same blend of their matrices, which is then no longer rigid."""
-
-    def vertices(matrices: Array) -> Array:
-        return np.concatenate(
-            [apply(matrix, knee.bones[name].points).ravel() for name, matrix in zip(knee.moving, matrices, strict=True)]
-        )
-
-    mean = poses.mean(0)
-    samples = np.array([vertices(each - mean) for each in poses])
+    mean = poses.mean(axis=0)
+    departures = poses - mean
+    samples = np.array([_posed_vertices(knee, departure) for departure in departures])
     angles = to_parameters(poses)[:, told]
 
     def represent(truth: Array) -> Array:
-        return mean + np.tensordot(np.linalg.lstsq(samples.T, vertices(truth - mean), rcond=1e-8)[0], poses - mean, 1)
+        weights, *_ = np.linalg.lstsq(samples.T, _posed_vertices(knee, truth - mean), rcond=RANK_TOLERANCE)
+        return mean + np.tensordot(weights, departures, axes=1)
 
     def predict(truth: Array) -> Array:
-        slopes = (angles - angles.mean()) / (len(angles) * angles.var())
-        return mean + (to_parameters(truth)[told] - angles.mean()) * np.tensordot(slopes, poses, 1)
+        """The linear regression of the matrices on the angle."""
+        weights = (angles - angles.mean()) / (len(angles) * angles.var())
+        slope = np.tensordot(weights, poses, axes=1)
+        return mean + (to_parameters(truth)[told] - angles.mean()) * slope
 
     return Method(represent, predict)
 
 
+def _posed_vertices(knee: Knee, matrices: Array) -> Array:
+    """All the moving bones' coordinates in one row."""
+    bones = [apply(matrix, knee.bones[name].points) for name, matrix in zip(knee.moving, matrices, strict=True)]
+    return np.concatenate(bones).ravel()
+
+
 def _single_axis(knee: Knee, poses: Array, told: int) -> Method:
     """The articulated model of the paper's reference 15: every bone turns about one direction."""
-    points = np.array([knee.bones[name].sample(200, np.random.default_rng(0))[0] for name in knee.moving])
-    bones = len(points)
+    points = np.array([knee.bones[name].sample(AXIS_FIT_POINTS, np.random.default_rng(0))[0] for name in knee.moving])
+    return Method(represent=partial(_fit_one_direction, points), predict=_fit_hinge(points, poses, told))
 
-    def represent(truth: Array) -> Array:
-        """Section III's fit to one pose. With a free shift for each bone, a lone tibia is matched exactly."""
-        wanted = apply(truth, points)
 
-        def matrices(values: Array) -> Array:
-            turns = rotation_matrices(np.outer(values[3:], unit(values[:3])))
-            return compose(turns, wanted.mean(1) - (turns @ points.mean(1)[..., None])[..., 0])
+def _fit_one_direction(points: Array, truth: Array) -> Array:
+    """Section III's fit to one pose. With a free shift for each bone, a lone tibia is matched exactly."""
+    wanted = apply(truth, points)
+    centres = points.mean(axis=1)
 
-        vectors = rotation_vectors(truth[:, :3, :3])
-        direction = unit(vectors[TIBIA] + [1e-6, 0, 0])
-        start = np.r_[direction, vectors @ direction]
-        return matrices(
-            least_squares(lambda values: (apply(matrices(values), points) - wanted).ravel(), start, method="lm").x
-        )
+    def poses_of(unknowns: Array) -> Array:
+        direction, angles = np.split(unknowns, [3])
+        rotations = rotation_matrices(np.outer(angles, unit(direction)))
+        return compose(rotations, wanted.mean(axis=1) - (rotations @ centres[..., None])[..., 0])
 
-    # To predict, it is a hinge: one fixed axis, about which each bone turns in proportion to the angle.
+    def residuals(unknowns: Array) -> Array:
+        return (apply(poses_of(unknowns), points) - wanted).ravel()
+
+    vectors = rotation_vectors(truth[:, :3, :3])
+    # A tibia that has not turned has no direction of its own, and gets the flexion axis.
+    direction = unit(vectors[TIBIA] + [1e-6, 0, 0])
+    start = np.r_[direction, vectors @ direction]
+    return poses_of(least_squares(residuals, start, method="lm").x)
+
+
+def _fit_hinge(points: Array, poses: Array, told: int) -> Callable[[Array], Array]:
+    """To predict, the model is a hinge: one fixed axis, about which each bone turns in proportion to the angle."""
     angles = to_parameters(poses)[:, told]
 
-    def hinged(values: Array, angle: Array) -> Array:
-        turned = np.radians(angle - angles[0])[..., None] * np.append(values[6:], 1)
-        return turn(turned[..., None] * unit(values[:3]), values[3:6]) @ poses[0]
+    def poses_of(unknowns: Array, angle: Array) -> Array:
+        direction, pivot, patella_rate = np.split(unknowns, [3, 6])
+        rates = np.append(patella_rate, 1)
+        turns = np.radians(angle - angles[0])[..., None] * rates
+        return turn(turns[..., None] * unit(direction), pivot) @ poses[0]
 
-    def misses(values: Array) -> Array:
-        return np.r_[apply(hinged(values, angles) - poses, points).ravel(), 1e-3 * values[3:6]]
+    def residuals(unknowns: Array) -> Array:
+        misses = apply(poses_of(unknowns, angles) - poses, points)
+        return np.r_[misses.ravel(), PIVOT_PULL * unknowns[3:6]]
 
-    hinge = least_squares(misses, np.r_[np.eye(3)[told % 6], np.zeros(3), np.ones(bones - 1)], method="lm").x
-    return Method(represent, lambda truth: hinged(hinge, to_parameters(truth)[told]))
+    told_axis = np.eye(3)[told % 6]
+    start = np.r_[told_axis, np.zeros(3), np.ones(len(points) - 1)]
+    hinge = least_squares(residuals, start, method="lm").x
+    return lambda truth: poses_of(hinge, to_parameters(truth)[told])

@@ -1,7 +1,8 @@
 """The paper's tests (section III): leave-one-out, blind and twisting, with Eq. 16 and 17."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import scipy
@@ -12,11 +13,22 @@ from carpalknee_app.geometry.transforms import apply, best_fit
 from carpalknee_app.knee.anatomy.footprints import Footprints
 from carpalknee_app.knee.anatomy.parameters import to_parameters
 from carpalknee_app.knee.anatomy.scans import TIBIA, Knee, angle_groups
-from carpalknee_app.knee.paper.methods import ENLARGED, FLEXION, TWIST, Settings, train_methods
+from carpalknee_app.knee.paper.methods import ENLARGED, FLEXION, TWIST, Method, Settings, train_methods
 from carpalknee_app.progress import SILENT, Progress
 
-LEAVE_ONE_OUT, BLIND, TWISTING = "Leave-one-out", "Blind", "Twisting"
-REPRESENTATION, PREDICTION = "representation", "prediction"
+# The tests.
+LEAVE_ONE_OUT = "Leave-one-out"
+BLIND = "Blind"
+TWISTING = "Twisting"
+
+# The questions.
+REPRESENTATION = "representation"
+PREDICTION = "prediction"
+
+FEWEST_TO_SPLIT = 3  # angles, or twists at one angle: leaving one out must leave two to train on
+FEWEST_FOR_NORMALITY = 3  # scans: any two have the same standard scores
+ERROR_DECIMALS = 3  # errors under a micron are rounding, and count as ties
+PARAMETER_COUNT = 12  # of a knee with its patella
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,24 +57,25 @@ class Validation:
 
     def select(self, test: str, question: str) -> dict[str, list[Trial]]:
         """The trials of each method."""
-        chosen = [trial for trial in self.trials if (trial.test, trial.question) == (test, question)]
-        return {
-            method: [trial for trial in chosen if trial.method == method]
-            for method in dict.fromkeys(t.method for t in chosen)
-        }
+        by_method: dict[str, list[Trial]] = {}
+        for trial in self.trials:
+            if trial.test == test and trial.question == question:
+                by_method.setdefault(trial.method, []).append(trial)
+        return by_method
 
     def against_enlarged(self, test: str, question: str) -> dict[str, float]:
         """The Kruskal-Wallis p that each other method's Eq. 16 errors are distributed as the enlarged PCA's."""
-        # Errors under a micron are rounding, and count as ties.
-        errors = {
-            method: np.round([t.surface_error for t in trials], 3)
-            for method, trials in self.select(test, question).items()
-        }
-        enlarged = errors.pop(ENLARGED)
-        return {
-            method: float(scipy.stats.kruskal(own, enlarged).pvalue) if np.ptp([own, enlarged]) else 1.0
-            for method, own in errors.items()
-        }
+        by_method = self.select(test, question)
+        enlarged = by_method.pop(ENLARGED)
+        return {method: _kruskal_wallis(trials, enlarged) for method, trials in by_method.items()}
+
+
+class _Split(NamedTuple):
+    """The numbers of the scans that one round of a test trains on, and of those that it asks about."""
+
+    test: str
+    training: list[int]
+    tested: list[int]
 
 
 def validate_knee(
@@ -74,54 +87,118 @@ def validate_knee(
     progress: Progress = SILENT,
 ) -> Validation:
     """`blind` names scans that no model is trained on."""
-    hidden = [index for index, scan in enumerate(knee.scan_names) if scan in blind]
-    groups = [kept for group in angle_groups(knee) if (kept := [index for index in group if index not in hidden])]
-    if len(groups) < 3:
-        raise InputError(f"Validating {name} needs scans at 3 or more angles to train on, and it has {len(groups)}.")
-    known = [index for group in groups for index in group]
-    # Scans at one angle are left out together, or each would be predicted from its near twin.
-    splits = [(LEAVE_ONE_OUT, [index for index in known if index not in group], group) for group in groups]
-    splits += [(BLIND, known, hidden)] if hidden else []
-    splits += [
-        (TWISTING, [i for i in group if i != index], [index]) for group in groups if len(group) >= 3 for index in group
-    ]
-
-    trials, normality = [], []
-    for test, training, tested in progress.over(f"Validating {name}", splits):
-        methods = train_methods(knee, knee.poses[training], TWIST if test == TWISTING else FLEXION, settings, progress)
-        if len(training) >= 3:
-            normality += _normality(to_parameters(knee.poses[training]))
-        for index in tested:
-            truth = knee.poses[index]
-            for method_name, method in methods.items():
-                for question, answer in ((REPRESENTATION, method.represent), (PREDICTION, method.predict)):
-                    if answer:
-                        errors = pose_errors(knee, footprints, answer(truth), truth)
-                        trials.append(Trial(name, test, knee.scan_names[index], method_name, question, *errors))
+    trials: list[Trial] = []
+    normality: list[float] = []
+    for split in progress.over(f"Validating {name}", _splits(name, knee, blind)):
+        poses = knee.poses[split.training]
+        told = TWIST if split.test == TWISTING else FLEXION
+        methods = train_methods(knee, poses, told, settings, progress)
+        trials.extend(_trials(name, knee, footprints, split, methods))
+        if len(poses) >= FEWEST_FOR_NORMALITY:
+            normality.extend(_normality(to_parameters(poses)))
     return Validation(tuple(trials), tuple(normality), {name: knee})
 
 
+def _splits(name: str, knee: Knee, blind: Collection[str]) -> list[_Split]:
+    hidden = [index for index, scan in enumerate(knee.scan_names) if scan in blind]
+    groups = [_without(group, hidden) for group in angle_groups(knee)]
+    groups = [group for group in groups if group]
+    if len(groups) < FEWEST_TO_SPLIT:
+        raise InputError(
+            f"Validating {name} needs scans at {FEWEST_TO_SPLIT} or more angles to train on, and it has {len(groups)}.",
+            "Add scans at other angles, or keep fewer of them blind.",
+        )
+
+    # Scans at one angle are left out together, or each would be predicted from its near twin.
+    known = [index for group in groups for index in group]
+    splits = [_Split(LEAVE_ONE_OUT, _without(known, group), group) for group in groups]
+    if hidden:
+        splits.append(_Split(BLIND, known, hidden))
+    for group in groups:
+        if len(group) >= FEWEST_TO_SPLIT:
+            splits.extend(_Split(TWISTING, _without(group, [index]), [index]) for index in group)
+    return splits
+
+
+def _without(scans: list[int], left_out: list[int]) -> list[int]:
+    return [index for index in scans if index not in left_out]
+
+
+def _trials(
+    name: str, knee: Knee, footprints: Footprints | None, split: _Split, methods: dict[str, Method]
+) -> Iterator[Trial]:
+    for index in split.tested:
+        truth = knee.poses[index]
+        for method_name, method in methods.items():
+            for question, answer in _answers(method, truth).items():
+                surface_error, acl_error, parameter_errors = pose_errors(knee, footprints, answer, truth)
+                yield Trial(
+                    knee=name,
+                    test=split.test,
+                    scan=knee.scan_names[index],
+                    method=method_name,
+                    question=question,
+                    surface_error=surface_error,
+                    acl_error=acl_error,
+                    parameter_errors=parameter_errors,
+                )
+
+
+def _answers(method: Method, truth: Array) -> dict[str, Array]:
+    """To each question that the method can be asked."""
+    answers = {}
+    if method.represent:
+        answers[REPRESENTATION] = method.represent(truth)
+    answers[PREDICTION] = method.predict(truth)
+    return answers
+
+
 def pooled(validations: Sequence[Validation]) -> Validation:
-    trials = tuple(trial for each in validations for trial in each.trials)
-    return Validation(
-        trials,
-        tuple(p for each in validations for p in each.normality),
-        {name: knee for each in validations for name, knee in each.knees.items()},
-    )
+    """Several knees' validations as one."""
+    trials: list[Trial] = []
+    normality: list[float] = []
+    knees: dict[str, Knee] = {}
+    for validation in validations:
+        trials.extend(validation.trials)
+        normality.extend(validation.normality)
+        knees.update(validation.knees)
+    return Validation(tuple(trials), tuple(normality), knees)
 
 
 def pose_errors(knee: Knee, footprints: Footprints | None, answer: Array, truth: Array) -> tuple[float, float, Array]:
     """Eq. 16, Eq. 17, and the error of each parameter."""
-    points = [knee.bones[name].points for name in knee.moving]
-    distances = np.concatenate(
-        [np.linalg.norm(apply(miss, own), axis=1) for miss, own in zip(answer - truth, points, strict=True)]
-    )
-    acl = np.linalg.norm(apply((answer - truth)[TIBIA], footprints.tibia), axis=1).mean() if footprints else np.nan
-    rigid = np.array([best_fit(own, apply(matrix, own)) for matrix, own in zip(answer, points, strict=True)])
+    differences = answer - truth
+    bones = [knee.bones[name].points for name in knee.moving]
+    offsets = [apply(difference, points) for difference, points in zip(differences, bones, strict=True)]
+    surface_error = _mean_length(np.concatenate(offsets))
+
+    acl_error = np.nan
+    if footprints:
+        acl_error = _mean_length(apply(differences[TIBIA], footprints.tibia))
+    return surface_error, acl_error, _parameter_errors(bones, answer, truth)
+
+
+def _mean_length(vectors: Array) -> float:
+    return float(np.linalg.norm(vectors, axis=1).mean())
+
+
+def _parameter_errors(bones: list[Array], answer: Array, truth: Array) -> Array:
+    # The vertex PCA's answers are not rigid, so they have no parameters until the nearest rigid pose is found.
+    rigid = np.array([best_fit(points, apply(matrix, points)) for matrix, points in zip(answer, bones, strict=True)])
     errors = np.abs(to_parameters(rigid) - to_parameters(truth))
-    return float(distances.mean()), float(acl), np.pad(errors, (12 - len(errors), 0), constant_values=np.nan)
+    return np.pad(errors, (PARAMETER_COUNT - len(errors), 0), constant_values=np.nan)
+
+
+def _kruskal_wallis(first: list[Trial], second: list[Trial]) -> float:
+    first_errors = np.round([trial.surface_error for trial in first], ERROR_DECIMALS)
+    second_errors = np.round([trial.surface_error for trial in second], ERROR_DECIMALS)
+    # The test is undefined where every error is the same.
+    if np.ptp([first_errors, second_errors]) == 0:
+        return 1.0
+    return float(scipy.stats.kruskal(first_errors, second_errors).pvalue)
 
 
 def _normality(parameters: Array) -> list[float]:
-    scores = (parameters - parameters.mean(0)) / (parameters.std(0, ddof=1) + 1e-12)
+    deviations = parameters.std(axis=0, ddof=1) + 1e-12
+    scores = (parameters - parameters.mean(axis=0)) / deviations
     return [float(scipy.stats.ks_1samp(column, scipy.stats.norm.cdf).pvalue) for column in scores.T]

@@ -10,10 +10,11 @@ from carpalknee_app.geometry.surface import Surface
 from carpalknee_app.geometry.transforms import apply, unit
 from carpalknee_app.knee.anatomy.scans import TIBIA, Knee
 
-# A graft or a tunnel must meet the bone where it enters it. So clearances leave out this many diameters at the
-# graft's femoral end, and at each end of a tunnel.
-GRAFT_INSERTION, TUNNEL_MOUTH = 1.5, 1.0
-SAMPLES = 40
+# A graft or a tunnel must meet the bone where it enters it, so clearances leave out its ends.
+GRAFT_INSERTION = 1.5  # diameters, at the graft's femoral end
+TUNNEL_MOUTH = 1.0  # diameters, at each end of a tunnel
+SHORTEST_TUNNEL = 0.01  # mm: a nearer exit is only the site's own surface
+AXIS_SAMPLES = 40  # points along a graft or a tunnel, under 1 mm apart
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,17 +34,19 @@ class GraftPlan:
 
     @property
     def femoral_direction(self) -> Array:
-        return _direction(self.femoral_aim, -1, 1)
+        return _direction(self.femoral_aim, side_sign=-1, shaft_sign=1)
 
     def tibial_direction(self, knee: Knee) -> Array:
-        return knee.bone_axes[TIBIA] @ _direction(self.tibial_aim, 1, -1)
+        return knee.bone_axes[TIBIA] @ _direction(self.tibial_aim, side_sign=1, shaft_sign=-1)
 
 
-def _direction(aim: Array, sideways: int, upwards: int) -> Array:
-    side, forwards = aim
-    return np.array(
-        [sideways * np.sin(side) * np.cos(forwards), -np.sin(forwards), upwards * np.cos(side) * np.cos(forwards)]
-    )
+def _direction(aim: Array, *, side_sign: int, shaft_sign: int) -> Array:
+    """A unit vector in a bone's axes. The signs say which way along x its side lies, and along z its shaft."""
+    sideways, forwards = aim
+    x = side_sign * np.sin(sideways) * np.cos(forwards)
+    y = -np.sin(forwards)
+    z = shaft_sign * np.cos(sideways) * np.cos(forwards)
+    return np.array([x, y, z])
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,27 +63,41 @@ class Tunnel:
 
 def drill(bone: Surface, cut_end: Array, site: Array, direction: Array, diameter: float) -> Tunnel:
     """A tunnel from a site on the surface. `cut_end` marks the bone's triangles where the scan ended."""
-    distances, entering = crossings(bone.mesh, site, direction)
-    # A site in a hollow may clear the surface for a moment before the drill bites.
-    entries = distances[entering & (distances > -diameter) & (distances < diameter / 2)]
-    exits = distances[~entering & (distances > max(entries.max(initial=-np.inf), 0.01))]
-    length = exits[0] if len(entries) and len(exits) else 0.0
-    end, mouth = site + length * direction, TUNNEL_MOUTH * diameter
+    length = _tunnel_length(bone, site, direction, diameter)
+    end = site + length * direction
+    _, exit_face = bone.nearest(end)
+
+    mouth = TUNNEL_MOUTH * diameter
     wall = np.nan
     if length > 2 * mouth:
-        axis = site + np.linspace(mouth, length - mouth, SAMPLES)[:, None] * direction
-        wall = -bone.signed_distance(axis).max() - diameter / 2
-    return Tunnel(site, end, float(wall), bool(cut_end[bone.nearest(end)[1]]))
+        axis = site + np.linspace(mouth, length - mouth, AXIS_SAMPLES)[:, None] * direction
+        least_depth = -bone.signed_distance(axis).max()
+        wall = least_depth - diameter / 2
+    return Tunnel(entry=site, exit=end, wall=float(wall), leaves_scan=bool(cut_end[exit_face]))
+
+
+def _tunnel_length(bone: Surface, site: Array, direction: Array, diameter: float) -> float:
+    """To where the drill comes out again; zero if it is aimed away from the bone."""
+    distances, entering = crossings(bone.mesh, site, direction)
+    # A site in a hollow may clear the surface for a moment before the drill bites.
+    near_site = (distances > -diameter) & (distances < diameter / 2)
+    entries = distances[entering & near_site]
+    if not len(entries):
+        return 0.0
+
+    exits = distances[~entering & (distances > max(entries.max(), SHORTEST_TUNNEL))]
+    return exits[0] if len(exits) else 0.0
 
 
 def tunnels(knee: Knee, plan: GraftPlan) -> tuple[Tunnel, Tunnel]:
     """The femoral and the tibial one."""
-    return (
-        drill(knee.surfaces["femur"], knee.cut_ends["femur"], plan.femoral_site, plan.femoral_direction, plan.diameter),
-        drill(
-            knee.surfaces["tibia"], knee.cut_ends["tibia"], plan.tibial_site, plan.tibial_direction(knee), plan.diameter
-        ),
-    )
+
+    def through(name: str, site: Array, direction: Array) -> Tunnel:
+        return drill(knee.surfaces[name], knee.cut_ends[name], site, direction, plan.diameter)
+
+    femoral = through("femur", plan.femoral_site, plan.femoral_direction)
+    tibial = through("tibia", plan.tibial_site, plan.tibial_direction(knee))
+    return femoral, tibial
 
 
 def graft_spans(plan: GraftPlan, poses: Array) -> Array:
@@ -94,30 +111,41 @@ def graft_lengths(plan: GraftPlan, poses: Array) -> Array:
 
 def notch_clearances(knee: Knee, plan: GraftPlan, poses: Array) -> Array:
     """The least distance from the graft's surface to the femur, negative where the notch presses on it."""
-    return knee.surfaces["femur"].signed_distance(_free_axis(plan, poses)).min(0) - plan.diameter / 2
+    distances = knee.surfaces["femur"].signed_distance(_free_axis(plan, poses))
+    return distances.min(axis=0) - plan.diameter / 2
 
 
 def roof_clearances(knee: Knee, plan: GraftPlan, poses: Array) -> Array:
     """The same from the roof alone. A graft often lies along the side wall, which would hide the roof's pressure."""
-    axis, femur = _free_axis(plan, poses), knee.surfaces["femur"]
-    distances = np.linalg.norm(axis - knee.roof_surface.nearest(axis)[0], axis=-1)
-    through_roof = np.isclose(femur.signed_distance(axis), -distances)
-    return np.where(through_roof, -distances, distances).min(0) - plan.diameter / 2
+    axis = _free_axis(plan, poses)
+    on_roof, _ = knee.roof_surface.nearest(axis)
+    distances = np.linalg.norm(axis - on_roof, axis=-1)
+
+    # The roof has no inside of its own. A point is through it if it is in the femur, and no other face is nearer.
+    through_roof = np.isclose(knee.surfaces["femur"].signed_distance(axis), -distances)
+    signed_distances = np.where(through_roof, -distances, distances)
+    return signed_distances.min(axis=0) - plan.diameter / 2
 
 
 def _free_axis(plan: GraftPlan, poses: Array) -> Array:
+    """(samples, ..., 3) points along the graft's axis, from past its femoral insertion to the tibia."""
     spans = graft_spans(plan, poses)
-    first = np.minimum(GRAFT_INSERTION * plan.diameter / np.linalg.norm(spans, axis=-1), 1)
-    return plan.femoral_site - np.linspace(first, 1, SAMPLES)[..., None] * spans
+    inserted_share = np.minimum(GRAFT_INSERTION * plan.diameter / np.linalg.norm(spans, axis=-1), 1)
+    shares = np.linspace(inserted_share, 1, AXIS_SAMPLES)
+    return plan.femoral_site - shares[..., None] * spans
 
 
 def bending_angles(knee: Knee, plan: GraftPlan, poses: Array) -> Array:
     """(..., 2) radians by which the graft turns into the femoral tunnel, and into the tibial."""
-    along = unit(graft_spans(plan, poses))
-    tibial = poses[..., TIBIA, :3, :3] @ plan.tibial_direction(knee)
-    return np.arccos(np.stack([along @ plan.femoral_direction, -(along * tibial).sum(-1)], axis=-1).clip(-1, 1))
+    up_graft = unit(graft_spans(plan, poses))
+    tibial_direction = poses[..., TIBIA, :3, :3] @ plan.tibial_direction(knee)
+    femoral_cosine = up_graft @ plan.femoral_direction
+    tibial_cosine = -(up_graft * tibial_direction).sum(axis=-1)
+    return np.arccos(np.stack([femoral_cosine, tibial_cosine], axis=-1).clip(-1, 1))
 
 
 def isometry(points: Array, tibial_site: Array, poses: Array) -> Array:
     """For a graft from the tibial site to each of (N, 3) points: its longest less its shortest over the poses."""
-    return np.ptp(np.linalg.norm(points - apply(poses[:, TIBIA], tibial_site)[:, None], axis=2), axis=0)
+    posed_sites = apply(poses[:, TIBIA], tibial_site)
+    lengths = np.linalg.norm(points - posed_sites[:, None], axis=2)
+    return np.ptp(lengths, axis=0)

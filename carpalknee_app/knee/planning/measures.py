@@ -6,7 +6,7 @@ from carpalknee_app.arrays import Array
 from carpalknee_app.geometry.transforms import apply
 from carpalknee_app.knee.anatomy.footprints import Footprints
 from carpalknee_app.knee.anatomy.parameters import euler_angles
-from carpalknee_app.knee.anatomy.scans import TIBIA, Knee
+from carpalknee_app.knee.anatomy.scans import PATELLA, TIBIA, Knee
 from carpalknee_app.knee.planning.graft import (
     GraftPlan,
     bending_angles,
@@ -32,6 +32,7 @@ TITLES = {
     "femoral_bend_deg": "Femoral bending angle",
     "tibial_bend_deg": "Tibial bending angle",
 }
+GROOD_SUNTAY_KEYS = tuple(TITLES)[:6]
 
 
 def grood_suntay(knee: Knee, poses: Array) -> Array:
@@ -43,12 +44,13 @@ def grood_suntay(knee: Knee, poses: Array) -> Array:
     tibia = poses[..., TIBIA, :, :]
     axes = tibia[..., :3, :3] @ knee.bone_axes[TIBIA]
     flexion, abduction, rotation = np.moveaxis(euler_angles(axes), -1, 0)
+
     grid = knee.tibial_grid
-    origin = apply(tibia, grid.corner + grid.sides.sum(0) / 2)
-    floating = origin[..., 1] * np.cos(flexion) + origin[..., 2] * np.sin(flexion)
-    return np.stack(
-        [flexion, -abduction, rotation, -origin[..., 0], -floating, -(origin * axes[..., 2]).sum(-1)], axis=-1
-    )
+    plateau = apply(tibia, grid.corner + grid.sides.sum(axis=0) / 2)
+    medial = plateau[..., 0]
+    posterior = plateau[..., 1] * np.cos(flexion) + plateau[..., 2] * np.sin(flexion)
+    proximal = (plateau * axes[..., 2]).sum(axis=-1)
+    return np.stack([flexion, -abduction, rotation, -medial, -posterior, -proximal], axis=-1)
 
 
 def measure(
@@ -56,16 +58,37 @@ def measure(
 ) -> dict[str, Array]:
     """Each of `TITLES` that the knee has, at (..., B, 4, 4) poses. The first six count from the reference scan."""
     joint = grood_suntay(knee, poses) - grood_suntay(knee, knee.poses[0])
-    values = dict(zip(TITLES, np.moveaxis(joint, -1, 0), strict=False))
+    values = dict(zip(GROOD_SUNTAY_KEYS, np.moveaxis(joint, -1, 0), strict=True))
     if "patella" in knee.bones:
-        patella = poses[..., 0, :, :]
-        values["patellar_tilt_deg"] = -euler_angles(patella[..., :3, :3] @ knee.bone_axes[0])[..., 2]
-        values["patellar_shift_mm"] = knee.groove - apply(patella, knee.bones["patella"].centroid)[..., 0]
+        values |= _patellar_measures(knee, poses)
     if footprints:
-        values["acl_length_mm"] = np.linalg.norm(np.diff(footprints.centres_at(poses), axis=-2)[..., 0, :], axis=-1)
+        centres = footprints.centres_at(poses)
+        values["acl_length_mm"] = np.linalg.norm(centres[..., 1, :] - centres[..., 0, :], axis=-1)
     if plan:
-        values["graft_length_mm"] = graft_lengths(plan, poses)
-        values["notch_clearance_mm"] = notch_clearances(knee, plan, poses)
-        values["roof_clearance_mm"] = roof_clearances(knee, plan, poses)
-        values["femoral_bend_deg"], values["tibial_bend_deg"] = np.moveaxis(bending_angles(knee, plan, poses), -1, 0)
+        values |= _graft_measures(knee, poses, plan)
+
+    # Until here, the angles are in radians.
     return {key: np.degrees(value) if key.endswith("_deg") else value for key, value in values.items()}
+
+
+def propagated_deviation(varied: Array) -> Array:
+    """A measure's standard deviation, from (1 + K, ...) values: at a pose, and then with each independent error."""
+    return np.linalg.norm(varied[1:] - varied[0], axis=0)
+
+
+def _patellar_measures(knee: Knee, poses: Array) -> dict[str, Array]:
+    patella = poses[..., PATELLA, :, :]
+    angles = euler_angles(patella[..., :3, :3] @ knee.bone_axes[PATELLA])
+    centroid = apply(patella, knee.bones["patella"].centroid)
+    return {"patellar_tilt_deg": -angles[..., 2], "patellar_shift_mm": knee.groove - centroid[..., 0]}
+
+
+def _graft_measures(knee: Knee, poses: Array, plan: GraftPlan) -> dict[str, Array]:
+    femoral_bend, tibial_bend = np.moveaxis(bending_angles(knee, plan, poses), -1, 0)
+    return {
+        "graft_length_mm": graft_lengths(plan, poses),
+        "notch_clearance_mm": notch_clearances(knee, plan, poses),
+        "roof_clearance_mm": roof_clearances(knee, plan, poses),
+        "femoral_bend_deg": femoral_bend,
+        "tibial_bend_deg": tibial_bend,
+    }

@@ -21,5 +21,12 @@ class PlanReview:
 
 def review(model: KneeModel, footprints: Footprints | None, plan: GraftPlan) -> PlanReview:
     knee = model.knee
-    shares = knee.femoral_grid.shares(plan.femoral_site), knee.tibial_grid.shares(plan.tibial_site)
-    return PlanReview(plan, *shares, *tunnels(knee, plan), curves(model, footprints, plan))
+    femoral_tunnel, tibial_tunnel = tunnels(knee, plan)
+    return PlanReview(
+        plan=plan,
+        femoral_shares=knee.femoral_grid.shares(plan.femoral_site),
+        tibial_shares=knee.tibial_grid.shares(plan.tibial_site),
+        femoral_tunnel=femoral_tunnel,
+        tibial_tunnel=tibial_tunnel,
+        curves=curves(model, footprints, plan),
+    )
