@@ -13,13 +13,19 @@ import sys
 import mac
 import windows
 
-TARGETS = {"windows": (windows.build, ("uv", "micromamba", "makensis")), "mac": (mac.build, ("uv", "micromamba"))}
+TARGETS = {"windows": windows, "mac": mac}
+
+
+def main(words: list[str]) -> None:
+    if len(words) != 1 or words[0] not in TARGETS:
+        sys.exit(__doc__)
+    target = TARGETS[words[0]]
+
+    if missing := [tool for tool in target.TOOLS if not shutil.which(tool)]:
+        sys.exit(f"Install {' and '.join(missing)} first.")
+    installer = target.build()
+    print(f"{installer}: {installer.stat().st_size / 1e6:.0f} MB")
+
 
 if __name__ == "__main__":
-    if len(sys.argv) != 2 or sys.argv[1] not in TARGETS:
-        sys.exit(__doc__)
-    build, tools = TARGETS[sys.argv[1]]
-    if missing := [tool for tool in tools if not shutil.which(tool)]:
-        sys.exit(f"Install {' and '.join(missing)} first.")
-    made = build()
-    print(f"{made}: {made.stat().st_size / 1e6:.0f} MB")
+    main(sys.argv[1:])

@@ -3,23 +3,41 @@
 #   packaging/check_wheel.sh [wheel|git]    needs uv, and on Linux xvfb-run
 set -euo pipefail
 root=$(cd "$(dirname "$0")/.." && pwd)
+python=$(cat "$root/.python-version")
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 cd "$scratch"
 
-uv venv --quiet --python "$(command -v python3)" env
-uv export --project "$root" --quiet --frozen --no-dev --no-emit-project --no-hashes >locked.txt
 if [ "${1:-wheel}" = git ]; then
   package="carpalknee @ git+file://$root"
 else
-  uv build --quiet --out-dir dist "$root"
+  uv build --quiet --python "$python" --out-dir dist "$root"
   package=$(ls "$scratch"/dist/*.whl)
 fi
-uv pip install --quiet --python env --constraint locked.txt "$package"
 
+uv venv --quiet --python "$python" env
+uv export --project "$root" --quiet --frozen --no-dev --no-emit-project --no-hashes >locked.txt
+uv pip install --quiet --python env --constraint locked.txt "$package"
 installed=$(env/bin/python -c 'import carpalknee_app; print(carpalknee_app.__path__[0])')
-for file in "$root"/resources/*.{toml,svg}; do test -f "$installed/resources/${file##*/}"; done
-for file in "$root"/docs/*.md; do test -f "$installed/manual/${file##*/}"; done
-screen=()
-if [ "$(uname)" = Linux ]; then screen=(xvfb-run --auto-servernum); fi
-"${screen[@]}" env/bin/carpalknee selftest
+
+# Fails unless each file of the checkout's folder $1 whose name matches $3 is in the installed package's folder $2.
+check_installed() {
+  (cd "$root/$1" && find . -name "$3") | while read -r file; do
+    if [ ! -f "$installed/$2/$file" ]; then
+      echo "$1/${file#./} was not installed." >&2
+      exit 1
+    fi
+  done
+}
+
+check_installed carpalknee_app . '*.py'
+check_installed resources resources '*.toml'
+check_installed resources resources '*.svg'
+check_installed docs manual '*.md'
+check_installed docs manual '*.png'
+
+if [ "$(uname)" = Linux ]; then
+  xvfb-run --auto-servernum env/bin/carpalknee selftest
+else
+  env/bin/carpalknee selftest
+fi

@@ -30,10 +30,11 @@ InstallDirRegKey HKCU "${ENTRY}" InstallLocation
 !insertmacro MUI_LANGUAGE English
 
 ; Only a runtime that holds our icon is ours. Its library cannot be opened for writing while the program runs.
+; python3.dll has that name in every version, so this holds for an upgrade from an older Python too.
 !macro RemoveRuntime
   ${If} ${FileExists} "${ICON}"
     ClearErrors
-    FileOpen $0 "$INSTDIR\runtime\python311.dll" a
+    FileOpen $0 "$INSTDIR\runtime\python3.dll" a
     ${If} ${Errors}
       MessageBox MB_OK|MB_ICONEXCLAMATION "Close CarpalKnee, and try again." /SD IDOK
       SetErrorLevel 2

@@ -7,15 +7,22 @@ import zipfile
 from pathlib import Path, PurePosixPath
 
 import macho
-from runtime import BUILD, DIST, MACOS, PYTHON, VERSION, Target, assemble, remove, run, write_icon
+from checkout import BUILD, DIST, OLDEST_MACOS, PYTHON_VERSION, VERSION, remove, run
+from icon import write_icon
+from runtime import Target, assemble
 
-TARGET = Target("osx-arm64", "aarch64-apple-darwin", f"lib/python{PYTHON}/site-packages")
+TOOLS = ("uv", "micromamba")
+TARGET = Target(
+    conda_platform="osx-arm64",
+    wheel_platform="aarch64-apple-darwin",
+    site_packages=f"lib/python{PYTHON_VERSION}/site-packages",
+)
 APP = BUILD / "mac/CarpalKnee.app"
 # Writing into the application would break its signature, so the kernels are compiled into the user's cache.
 LAUNCHER = f"""#!/bin/sh
 here=$(dirname "$(readlink -f "$0")")
 export NUMBA_CACHE_DIR="$HOME/Library/Caches/CarpalKnee/kernels"
-exec "$here/../Resources/runtime/bin/python{PYTHON}" -I -B -m carpalknee_app "$@"
+exec "$here/../Resources/runtime/bin/python{PYTHON_VERSION}" -I -B -m carpalknee_app "$@"
 """
 INFO = {
     "CFBundleName": "CarpalKnee",
@@ -35,84 +42,121 @@ INFO = {
     ],
     "LSApplicationCategoryType": "public.app-category.medical",
     "LSArchitecturePriority": ["arm64"],
-    "LSMinimumSystemVersion": MACOS,
+    "LSMinimumSystemVersion": OLDEST_MACOS,
     "NSHighResolutionCapable": True,
 }
 # Numba makes machine code as it runs.
-ENTITLEMENTS = {f"com.apple.security.cs.{name}": True for name in ("allow-jit", "allow-unsigned-executable-memory")}
+ENTITLEMENTS = {
+    "com.apple.security.cs.allow-jit": True,
+    "com.apple.security.cs.allow-unsigned-executable-memory": True,
+}
+SYSTEM_FOLDERS = ("/usr/lib/", "/System/")
 
 
 def build() -> Path:
+    stage()
+    binaries = _thin_binaries()
+    DIST.mkdir(exist_ok=True)
+    if sys.platform == "darwin":
+        return _pack_disk_image(binaries)
+    return _pack_zip()
+
+
+def stage() -> None:
     remove(APP.parent)
     assemble(TARGET, APP / "Contents/Resources/runtime")
     write_icon(APP / "Contents/Resources/carpalknee.icns")
     (APP / "Contents/Info.plist").write_bytes(plistlib.dumps(INFO))
-    (launcher := APP / "Contents/MacOS/carpalknee").parent.mkdir()
+
+    launcher = APP / "Contents/MacOS/carpalknee"
+    launcher.parent.mkdir()
     launcher.write_text(LAUNCHER, newline="\n")
     launcher.chmod(0o755)
-    for link in [path for path in APP.rglob("*") if not path.exists()]:
+
+    broken_links = [path for path in APP.rglob("*") if not path.exists()]
+    for link in broken_links:
         link.unlink()
-    binaries = _thinned_binaries()
-    DIST.mkdir(exist_ok=True)
-    return _disk_image(binaries) if sys.platform == "darwin" else _zipped()
 
 
-def _thinned_binaries() -> list[Path]:
-    """Each is checked: its architecture, its signature, and that the libraries it loads are there."""
-    binaries, faults, names = [], [], {path.name for path in APP.rglob("*")}
-    for path in (path for path in APP.rglob("*") if path.is_file() and not path.is_symlink()):
-        data = path.read_bytes()
-        if data[:4] not in (macho.THIN, macho.FAT):
-            continue
-        part = macho.arm64_part(data)
+def _thin_binaries() -> list[Path]:
+    """Keep only each binary's part for Apple Silicon, and check its signature and that its libraries are there."""
+    paths = list(APP.rglob("*"))
+    bundled_names = {path.name for path in paths}
+    binaries = [path for path in paths if _is_binary(path)]
+
+    faults = []
+    for path in binaries:
+        part = macho.arm64_part(path.read_bytes())
         if part is None or not macho.is_signed(part):
             faults.append(f"{path} is not signed code for Apple Silicon")
             continue
-        needed = [name for name in macho.libraries(part) if not name.startswith(("/usr/lib/", "/System/"))]
-        faults += [f"{path} needs {name}" for name in needed if name[0] == "/" or PurePosixPath(name).name not in names]
+        missing = [library for library in macho.libraries(part) if not _is_available(library, bundled_names)]
+        faults += [f"{path} needs {library}" for library in missing]
         path.write_bytes(part)
-        binaries.append(path)
+
     if faults:
         raise SystemExit("\n".join(faults))
     print(f"{len(binaries)} binaries are signed code for Apple Silicon, and have their libraries.")
     return binaries
 
 
-def _disk_image(binaries: list[Path]) -> Path:
-    image, identity = DIST / f"CarpalKnee-{VERSION}-arm64.dmg", os.environ.get("CARPALKNEE_SIGNING_IDENTITY")
+def _is_binary(path: Path) -> bool:
+    if path.is_symlink() or not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return file.read(4) in (macho.THIN, macho.FAT)
+
+
+def _is_available(library: str, bundled_names: set[str]) -> bool:
+    """Any absolute path but the system's is one on the machine that built the binary."""
+    if library.startswith("/"):
+        return library.startswith(SYSTEM_FOLDERS)
+    return PurePosixPath(library).name in bundled_names
+
+
+def _pack_disk_image(binaries: list[Path]) -> Path:
+    identity = os.environ.get("CARPALKNEE_SIGNING_IDENTITY")
+    notary_profile = os.environ.get("CARPALKNEE_NOTARY_PROFILE")
     if identity:
-        (entitlements := BUILD / "entitlements.plist").write_bytes(plistlib.dumps(ENTITLEMENTS))
-        for path in [*binaries, APP]:
-            run(
-                "codesign",
-                "--force",
-                "--timestamp",
-                "--options",
-                "runtime",
-                "--entitlements",
-                entitlements,
-                "--sign",
-                identity,
-                path,
-            )
+        _sign([*binaries, APP], identity)
+
+    image = DIST / f"CarpalKnee-{VERSION}-arm64.dmg"
     (APP.parent / "Applications").symlink_to("/Applications")
     run("hdiutil", "create", "-ov", "-format", "ULFO", "-volname", "CarpalKnee", "-srcfolder", APP.parent, image)
-    if identity and (profile := os.environ.get("CARPALKNEE_NOTARY_PROFILE")):
-        run("codesign", "--timestamp", "--sign", identity, image)
-        run("xcrun", "notarytool", "submit", image, "--keychain-profile", profile, "--wait")
-        run("xcrun", "stapler", "staple", image)
+
+    if identity and notary_profile:
+        _notarise(image, identity, notary_profile)
     return image
 
 
-def _zipped() -> Path:
-    with zipfile.ZipFile(
-        archive := DIST / f"CarpalKnee-{VERSION}-arm64.zip", "w", zipfile.ZIP_DEFLATED, strict_timestamps=False
-    ) as file:
-        for path in sorted(APP.rglob("*")):
-            name = path.relative_to(APP.parent).as_posix()
-            if path.is_symlink():
-                (entry := zipfile.ZipInfo(name)).external_attr = path.lstat().st_mode << 16
-                file.writestr(entry, str(path.readlink()))
+def _sign(paths: list[Path], identity: str) -> None:
+    entitlements = BUILD / "entitlements.plist"
+    entitlements.write_bytes(plistlib.dumps(ENTITLEMENTS))
+    options = ["--force", "--timestamp", "--options", "runtime", "--entitlements", entitlements]
+    for path in paths:
+        run("codesign", *options, "--sign", identity, path)
+
+
+def _notarise(image: Path, identity: str, profile: str) -> None:
+    run("codesign", "--timestamp", "--sign", identity, image)
+    run("xcrun", "notarytool", "submit", image, "--keychain-profile", profile, "--wait")
+    run("xcrun", "stapler", "staple", image)
+
+
+def _pack_zip() -> Path:
+    path = DIST / f"CarpalKnee-{VERSION}-arm64.zip"
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
+        for member in sorted(APP.rglob("*")):
+            name = member.relative_to(APP.parent).as_posix()
+            if member.is_symlink():
+                _add_link(archive, member, name)
             else:
-                file.write(path, name)
-    return archive
+                archive.write(member, name)
+    return path
+
+
+def _add_link(archive: zipfile.ZipFile, link: Path, name: str) -> None:
+    """A link is stored as its target's path, with its Unix mode in the upper half of its attributes."""
+    entry = zipfile.ZipInfo(name)
+    entry.external_attr = link.lstat().st_mode << 16
+    archive.writestr(entry, str(link.readlink()))

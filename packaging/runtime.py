@@ -1,20 +1,18 @@
 """What both installers hold: a Python, the locked libraries, the application, and everyone's licences."""
 
 import json
-import os
 import re
 import shutil
 import subprocess
-import tomllib
 from dataclasses import dataclass
-from importlib.metadata import distributions
 from pathlib import Path
-from urllib.request import urlretrieve
 
-ROOT = Path(__file__).resolve().parent.parent
-BUILD, DIST = ROOT / "build", ROOT / "dist"
-VERSION = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]["version"]
-PYTHON, MACOS = "3.11", "14.0"
+from checkout import BUILD, OLDEST_MACOS, OLDEST_WINDOWS, PYTHON_VERSION, remove, run
+from licences import library_licences, refuse_gpl, write_notices
+from pruning import prune_files, prune_qt
+
+CONDA_ROOT = BUILD / "conda"
+CONDA_CACHE = CONDA_ROOT / "pkgs"
 # Python's own companions that the application never uses. readline is under the GPL.
 UNUSED_PACKAGES = (
     "pip",
@@ -29,185 +27,111 @@ UNUSED_PACKAGES = (
     "icu",
     "libsqlite",
 )
-UNUSED_FILES = (
-    "**/*.pdb",
-    "**/PySide6/*.pyi",
-    "**/vtkmodules/*.pyi",
-    "Tools",
-    "**/lib2to3",
-    "Scripts",
-    "libs",
-    "etc",
-    "**/*.lib",
-    "**/*.a",
-    "**/__pycache__",
-    "**/site-packages/*/**/tests",
-    "**/site-packages/bin",
-    "include",
-    "share",
-    "Library/include",
-    "**/idlelib",
-    "**/ensurepip",
-    "**/tkinter",
-    "**/_tkinter*",
-    "**/_sqlite3*",
-    "**/lib-dynload/readline*",
-    "**/lib-dynload/_curses*",
-    "**/cv2/data/*.xml",
-    "**/numba/np/ufunc/omppool*",
-    "**/numba/np/ufunc/tbbpool*",
-)
-# Qt's tools, and some of its other modules, are under the GPL alone. So only what is named here is kept.
-QT_MODULES = re.compile(r"(lib)?Qt6?(Core|Gui|Widgets|Svg|OpenGL|OpenGLWidgets|DBus)\.")
-QT_PLUGINS = re.compile(r"(lib)?q(windows|cocoa|svg|svgicon|ico|modernwindowsstyle|macstyle)\.")
-QT_SUPPORT = re.compile(r"(lib)?pyside6\.|(msvcp|vcruntime|concrt)|.*\.py$")
-# What decodes videos where OpenCV is not installed. All of it is under the LGPL.
-QT_VIDEO = re.compile(
-    r"Qt(Multimedia|Network)\.|Qt(Concurrent|Quick|Qml|QmlMeta|QmlModels|QmlWorkerScript)\.framework|"
-    r"lib(av(codec|format|util)|sw(resample|scale)|ffmpegmediaplugin|qoffscreen)\."
-)
 
 
 @dataclass(frozen=True)
 class Target:
-    conda: str
-    wheels: str
-    site_packages: str
+    conda_platform: str
+    wheel_platform: str
+    site_packages: str  # within the runtime's folder
 
 
-def run(*words: object, **environment: str) -> str:
-    done = subprocess.run(
-        [str(word) for word in words],
-        cwd=ROOT,
-        env=os.environ | environment,
-        check=True,
-        stdout=subprocess.PIPE,
-        text=True,
-    )
-    return done.stdout
-
-
-def remove(path: Path) -> None:
-    shutil.rmtree(path) if path.is_dir() and not path.is_symlink() else path.unlink(missing_ok=True)
+@dataclass(frozen=True)
+class CondaPackage:
+    name: str
+    version: str
+    licence: str
+    folder: Path  # where it lies unpacked
 
 
 def assemble(target: Target, runtime: Path) -> None:
     remove(runtime)
-    notices = _add_python(target, runtime)
-    site = runtime / target.site_packages
-    _add_libraries(target, site)
-    for path in [path for pattern in UNUSED_FILES for path in runtime.glob(pattern)]:
-        remove(path)
-    _prune_qt(site / "PySide6")
-    notices |= {
-        f"{each.name} {each.version}": _licence_of(each.metadata.json) for each in distributions(path=[str(site)])
-    }
-    _write_notices(runtime / "licences", notices)
-    # With no check of the sources' dates, which an installer changes.
-    options = "-qq", "-j0", "--invalidation-mode", "unchecked-hash", "-s", runtime
-    subprocess.run(
-        ["uv", "run", "--no-project", "--python", PYTHON, "python", "-m", "compileall", *options, runtime], check=False
-    )
+    site_packages = runtime / target.site_packages
+    python_licences = _add_python(target, runtime)
+    _add_libraries(target, site_packages)
+
+    prune_files(runtime)
+    prune_qt(site_packages)
+
+    licences = python_licences | library_licences(site_packages)
+    refuse_gpl(licences)
+    write_notices(runtime / "licences", licences)
+
+    _compile_bytecode(runtime)
 
 
 def _add_python(target: Target, runtime: Path) -> dict[str, str]:
-    """The packages are copied as they come. Installing them would write a path into signed binaries."""
-    notices = {}
-    for package, unpacked in _fetched(target.conda):
-        if package["name"] not in UNUSED_PACKAGES:
-            shutil.copytree(unpacked, runtime, symlinks=True, dirs_exist_ok=True, ignore=shutil.ignore_patterns("info"))
-            if (texts := unpacked / "info/licenses").is_dir():
-                shutil.copytree(texts, runtime / "licences" / package["name"])
-            notices[f"{package['name']} {package['version']}"] = package["license"]
-    return notices
+    """Returns each package's licence.
+
+    The packages are copied as they come. Installing them would write a path into signed binaries.
+    """
+    licences = {}
+    for package in _fetch_python(target.conda_platform):
+        if package.name in UNUSED_PACKAGES:
+            continue
+        without_info = shutil.ignore_patterns("info")
+        shutil.copytree(package.folder, runtime, symlinks=True, dirs_exist_ok=True, ignore=without_info)
+
+        licence_texts = package.folder / "info/licenses"
+        if licence_texts.is_dir():
+            shutil.copytree(licence_texts, runtime / "licences" / package.name)
+        licences[f"{package.name} {package.version}"] = package.licence
+    return licences
 
 
-def _fetched(platform: str) -> list[tuple[dict, Path]]:
-    """Each conda package's record, and the folder that it is unpacked in."""
-    store = BUILD / "conda"
-    words = "micromamba", "create", "-y", "--no-rc", "-r", store, "-n", platform, "--platform", platform
-    words += "-c", "conda-forge", f"python={PYTHON}"
-    settings = {"CONDA_OVERRIDE_OSX": MACOS, "CONDA_OVERRIDE_WIN": "10", "CONDA_PKGS_DIRS": str(store / "pkgs")}
-    packages = json.loads(run(*words, "--dry-run", "--json", **settings))["actions"]["LINK"]
-    run(*words, "--download-only", "--quiet", **settings)
-    names = (re.sub(r"\.(conda|tar\.bz2)$", "", package["fn"]) for package in packages)
-    folders = (next(path for path in (store / "pkgs").rglob(name) if path.is_dir()) for name in names)
-    return list(zip(packages, folders, strict=True))
+def _fetch_python(platform: str) -> list[CondaPackage]:
+    """conda-forge's Python, and the packages that it needs."""
+    create = ["micromamba", "create", "--yes", "--no-rc", "--root-prefix", CONDA_ROOT, "--name", platform]
+    create += ["--platform", platform, "--channel", "conda-forge", f"python={PYTHON_VERSION}"]
+    environment = {
+        "CONDA_OVERRIDE_OSX": OLDEST_MACOS,
+        "CONDA_OVERRIDE_WIN": OLDEST_WINDOWS,
+        "CONDA_PKGS_DIRS": str(CONDA_CACHE),
+    }
+    plan = json.loads(run(*create, "--dry-run", "--json", **environment))
+    run(*create, "--download-only", "--quiet", **environment)
+
+    return [
+        CondaPackage(record["name"], record["version"], record["license"], folder=_unpacked(record["fn"]))
+        for record in plan["actions"]["LINK"]
+    ]
 
 
-def _add_libraries(target: Target, site: Path) -> None:
-    locked, wheels = BUILD / "requirements.txt", BUILD / "wheel"
-    locked.write_text(run("uv", "export", "--frozen", "--no-dev", "--no-emit-project", "--quiet"), "utf-8")
-    for stale in (wheels, BUILD / "lib"):
-        remove(stale)
-    run("uv", "build", "--quiet", "--wheel", "--out-dir", wheels)
-    install = (
-        "uv", "pip", "install", "--quiet", "--no-config", "--no-deps", "--link-mode", "copy", "--only-binary", ":all:",
-        "--target", site, "--python-version", PYTHON, "--python-platform", target.wheels,
-    )  # fmt: skip
-    run(*install, "--require-hashes", "-r", locked, MACOSX_DEPLOYMENT_TARGET=MACOS)
-    run(*install, *wheels.glob("*.whl"))
-    for path in site.glob("*.dist-info/direct_url.json"):  # It names the builder's folder.
+def _unpacked(archive_name: str) -> Path:
+    name = re.sub(r"\.(conda|tar\.bz2)$", "", archive_name)
+    return next(path for path in CONDA_CACHE.rglob(name) if path.is_dir())
+
+
+def _add_libraries(target: Target, site_packages: Path) -> None:
+    requirements = BUILD / "requirements.txt"
+    locked = run("uv", "export", "--frozen", "--no-dev", "--no-emit-project", "--quiet")
+    requirements.write_text(locked, "utf-8")
+
+    install = ["uv", "pip", "install", "--quiet", "--no-config", "--no-deps", "--only-binary", ":all:"]
+    install += ["--python-version", PYTHON_VERSION, "--python-platform", target.wheel_platform]
+    install += ["--target", site_packages, "--link-mode", "copy"]
+    run(*install, "--require-hashes", "--requirements", requirements, MACOSX_DEPLOYMENT_TARGET=OLDEST_MACOS)
+    run(*install, _build_wheel())
+
+    # These name the builder's folder.
+    for path in site_packages.glob("*.dist-info/direct_url.json"):
         remove(path)
 
 
-def _prune_qt(folder: Path) -> None:
-    video = [] if (folder.parent / "cv2").exists() else [QT_VIDEO]
+def _build_wheel() -> Path:
+    folder = BUILD / "wheel"
+    remove(folder)
+    # setuptools would pack whatever an earlier build left here.
+    remove(BUILD / "lib")
 
-    def kept(path: Path, *patterns: re.Pattern[str]) -> bool:
-        return any(pattern.match(path.name) for pattern in (*patterns, *video))
-
-    for path in [*folder.iterdir(), *folder.glob("Qt/*"), *folder.glob("Qt/lib/*")]:
-        holder = path in (folder / "Qt", folder / "Qt/lib") or path.name in ("plugins", "support")
-        if not (holder or kept(path, QT_MODULES, QT_SUPPORT)):
-            remove(path)
-    for path in list(folder.glob("**/plugins/*/*")):
-        if not kept(path, QT_PLUGINS):
-            remove(path)
+    run("uv", "build", "--quiet", "--wheel", "--out-dir", folder)
+    (wheel,) = folder.glob("*.whl")
+    return wheel
 
 
-def _licence_of(metadata: dict) -> str:
-    named = [line.split(" :: ")[-1] for line in metadata.get("classifier", []) if line.startswith("License")]
-    return (
-        metadata.get("license_expression")
-        or " OR ".join(named)
-        or (metadata.get("license") or "see its files").splitlines()[0]
-    )
-
-
-def is_gpl_only(licence: str) -> bool:
-    """Whether some part of it leaves no choice but the GPL or the AGPL."""
-    gpl = re.compile(r"(?<!L)GPL|(?<!Lesser )General Public License")
-    return any(
-        all(gpl.search(choice) and "exception" not in choice for choice in part.split(" OR "))
-        for part in licence.split(" AND ")
-    )
-
-
-def _write_notices(folder: Path, notices: dict[str, str]) -> None:
-    if refused := [f"{name} ({licence})" for name, licence in notices.items() if is_gpl_only(licence)]:
-        raise SystemExit(f"These may not ship: {', '.join(refused)}.")
-    shutil.copy(ROOT / "packaging/NOTICE.txt", folder)
-    for name in ("LGPL-3", "GPL-3"):  # Qt's wheels lack its licence, whose text is in these two parts.
-        local = Path("/usr/share/common-licenses", name)
-        urlretrieve(
-            local.as_uri() if local.exists() else f"https://www.gnu.org/licenses/{name.lower()}.0.txt",
-            folder / f"Qt-{name}.txt",
-        )
-    with (folder / "NOTICE.txt").open("a", encoding="utf-8") as file:
-        file.writelines(
-            f"{name}: {licence}\n" for name, licence in sorted(notices.items(), key=lambda each: each[0].lower())
-        )
-
-
-def write_icon(path: Path) -> None:
-    """As .ico or .icns, by its ending."""
-    from PIL import Image
-    from PySide6.QtGui import QImage, QPainter
-    from PySide6.QtSvg import QSvgRenderer
-
-    image = QImage(1024, 1024, QImage.Format.Format_RGBA8888)
-    image.fill(0)
-    with QPainter(image) as painter:
-        QSvgRenderer(str(ROOT / "resources/icon.svg")).render(painter)
-    Image.frombytes("RGBA", (1024, 1024), bytes(image.constBits())).save(path)
+def _compile_bytecode(runtime: Path) -> None:
+    python = ["uv", "run", "--no-project", "--python", PYTHON_VERSION, "python"]
+    # With no check of the sources' dates, which an installer changes, and without the builder's folder.
+    options = ["-qq", "-j0", "--invalidation-mode", "unchecked-hash", "-s", str(runtime)]
+    # A file that does not compile is not one that the application imports.
+    subprocess.run([*python, "-m", "compileall", *options, str(runtime)], check=False)

@@ -8,6 +8,7 @@ on:
 permissions:
   contents: read
 
+# uv fetches the Python in .python-version to run the build, and the installers hold the same version.
 jobs:
   windows:
     needs: build-windows
