@@ -33,7 +33,7 @@ LAYOUTS = {
     START: Layout(),
     "Wrist": Layout(
         columns=(
-            Column(325, {"Case": 14, "Wrist|Notes": 86}),
+            Column(325, {"Case": 19, "Wrist|Notes": 81}),
             Column(530, {"Fluoroscopy": 100}),
             Column(490, {"3D view": 59, "Plots|Measures": 41}),
         ),
@@ -43,7 +43,7 @@ LAYOUTS = {
     ),
     "Knee": Layout(
         columns=(
-            Column(320, {"Case": 14, "Knee|Enlargement|Notes": 86}),
+            Column(320, {"Case": 19, "Knee|Enlargement|Notes": 81}),
             Column(600, {"3D view": 59, "Plots": 41}),
             Column(430, {"Graft plan": 100}),
         ),
@@ -53,7 +53,7 @@ LAYOUTS = {
     ),
     "Track": Layout(
         columns=(
-            Column(325, {"Case": 14, "Track|Notes": 86}),
+            Column(325, {"Case": 19, "Track|Notes": 81}),
             Column(560, {"Fluoroscopy": 100}),
             Column(460, {"3D view": 59, "Plots": 41}),
         ),
@@ -63,7 +63,7 @@ LAYOUTS = {
     ),
     "Models": Layout(
         columns=(
-            Column(320, {"Case": 14, "Models|Notes": 86}),
+            Column(320, {"Case": 19, "Models|Notes": 81}),
             Column(570, {"3D view": 100}),
             Column(460, {"Plots": 100}),
         ),

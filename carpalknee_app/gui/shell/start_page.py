@@ -35,7 +35,7 @@ ICON = str(files("carpalknee_app.resources") / "icon.svg")
 JOBS = {
     "Wrist": "Fit ten bones to a fluoroscopy run, measure the scapholunate gap in 3D, and get a finding.",
     "Knee": "Build the patient's own model of flexion from a few scans, and plan an ACL graft on it.",
-    "Track": "Follow any bones or implants through one or two X-ray views.",
+    "Track": "Follow any bones or implants through one or two X-ray views, and export their poses.",
     "Models": "Train wrist shape and pose models on your own scans, and explore them.",
 }
 IDENTITY_CHOICE = (
