@@ -31,6 +31,7 @@ class StatusBar(QStatusBar):
             self.addPermanentWidget(widget)
         self.setMinimumHeight(self.cancel_button.sizeHint().height() + 6)
         self.notes_button.hide()
+        self._jobs = jobs
         jobs.started.connect(self._begin)
         jobs.progressed.connect(self._follow)
         jobs.ended.connect(self._end)
@@ -40,13 +41,19 @@ class StatusBar(QStatusBar):
     def set_notice(self, text: str) -> None:
         self.notice.setText(text)
 
+    def clear_notes(self) -> None:
+        """They name the files of the project that they came with."""
+        self.notes = []
+        self.notes_button.hide()
+        self.step.clear()
+
     def _begin(self, title: str) -> None:
         self._follow(Update(title, 0))
         self._elapsed.start()
         self._ticker.start()
         self._tick()
         self._bar.show()
-        self.cancel_button.show()
+        self.cancel_button.setVisible(self._jobs.cancellable)
 
     def _follow(self, update: Update) -> None:
         self.step.setText(f"{update.step}…")
