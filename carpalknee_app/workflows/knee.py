@@ -69,7 +69,7 @@ def load_knee_scans(
     file is which, in place of their names.
     """
     scans = read_scans(Path(path), labels, progress, listed)
-    patients.note_if_unchecked(project, Origin())
+    patients.note_admission(project, Origin())
     return add_knee(project, scans)
 
 

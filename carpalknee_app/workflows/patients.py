@@ -24,7 +24,7 @@ def label_patient(project: Project, label: str) -> Project:
 
 
 def annotate(project: Project, *, notes: str | None = None, conclusion: str | None = None) -> Project:
-    """Set the chosen study's notes, or the surgeon's conclusion. Both are printed in its report, and in no other."""
+    """Set the chosen study's `notes`, or the surgeon's `conclusion`. Both are printed in its report, and no other."""
     study = chosen_study(project)
     if notes is not None:
         study = replace(study, notes=notes)
@@ -76,8 +76,10 @@ def admit(project: Project, origin: Origin, *, identify: bool = False) -> Projec
     return replace(project, patient=patient.checked_by(origin.identity))
 
 
-def note_if_unchecked(project: Project, origin: Origin) -> None:
-    """A script cannot be asked whose images these are, so it is told that nothing could be checked."""
+def note_admission(project: Project, origin: Origin) -> None:
+    """A script cannot be asked whose images these are, so it is told what became of them."""
+    if project.is_research:
+        note("These images start a patient's own project. It takes any trained model, but not the cohort.")
     has_images = any(not isinstance(study, ModelStudy) and not _is_waiting(study) for study in project.studies)
     if has_images and not (project.patient.check and origin.identity.has_id):
         note("There is no patient ID to check these images by. They are added to this patient's studies, as asked.")

@@ -161,8 +161,9 @@ def plan_graft(
 ) -> Project:
     """Change the plan of this name, or start it at the footprints, or at the grid positions if there are none.
 
-    A site is a point, or two percentages of its bone's grid. `diameter` is in mm. An aim is two angles from the bone's
-    shaft: towards the side (lateral in the femur, medial in the tibia), and then forwards.
+    `femoral_site` and `tibial_site` are each a point, or two percentages of the bone's grid. `diameter` is in mm.
+    `femoral_aim_deg` and `tibial_aim_deg` are each two angles from the bone's shaft: towards the side (lateral in the
+    femur, medial in the tibia), and then forwards.
     """
     study, model = modelled_knee(project)
     knee = model.knee

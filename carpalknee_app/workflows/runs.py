@@ -65,7 +65,7 @@ def load_run(
         added = add_run(project, run, origin, identify=identify)
     except InputError as error:
         raise error.about(path) from None
-    patients.note_if_unchecked(project, origin)
+    patients.note_admission(project, origin)
     return added
 
 
@@ -82,7 +82,7 @@ def add_run(project: Project, run: Run, origin: Origin = NO_ORIGIN, *, identify:
 
 
 def load_second_run(project: Project, path: AnyPath, camera_file: AnyPath) -> Project:
-    """Add a second view of the same moments to the run. Both need MayaCam 2 files, from one calibration."""
+    """Add a second view of the same moments. Its `camera_file` and the first's are MayaCam 2, of one calibration."""
     study = xray_study(project)
     first = run_of(study)
     second, origin = read_run_and_origin(Path(path), Path(camera_file))

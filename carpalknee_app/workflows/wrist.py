@@ -55,7 +55,10 @@ def train_wrist(
     shape_modes: int | None = None,
     pose_modes: int | None = None,
 ) -> Project:
-    """Train the shape and pose models on the cohort. All modes are kept by default; the paper keeps 15 and 2."""
+    """Train the shape and pose models on the cohort.
+
+    `shape_modes` and `pose_modes` are how many of each to keep. By default all are kept, and the paper keeps 15 and 2.
+    """
     if min(shape_modes or 0, pose_modes or 0) < 0:
         raise InputError("A number of modes cannot be negative.")
     study = project.find(ModelStudy)
