@@ -9,9 +9,10 @@ from carpalknee_app.errors import InputError
 from carpalknee_app.io.interchange.poses import read_poses
 from carpalknee_app.io.meshes.formats import read_mesh
 from carpalknee_app.io.project import open_project, save_project
+from carpalknee_app.views.wrist.text import OUTDATED
 from carpalknee_app.workflows import corrections, export, findings, runs
 from carpalknee_app.wrist.assessment import finding as rules
-from tests.support import assert_same, changed, csv_rows, reopened, unpacked
+from tests.support import assert_same, changed, csv_rows, pdf_text, reopened, unpacked
 
 
 @pytest.fixture
@@ -70,13 +71,12 @@ def test_a_wrist_whose_only_fitted_frame_was_nudged_gives_a_message_or_no_number
     project = corrections.nudge(open_project(unpacked("format-1-wrist", tmp_path)), 0, None, (3, 0))
     export.export_table(project, tmp_path / "a.csv")
     assert [row["scapholunate_gap_mm"] for row in csv_rows(tmp_path / "a.csv")] == ["", ""]
-    for step in (
-        lambda: findings.reassess(project),
-        lambda: export.export_motion(project, tmp_path / "a.mot"),
-        lambda: export.export_report(project, tmp_path / "a.pdf"),
-    ):
-        with pytest.raises(InputError, match="No frame"):
-            step()
+    export.export_report(project, tmp_path / "a.pdf")
+    assert OUTDATED in pdf_text(tmp_path / "a.pdf")
+    with pytest.raises(InputError, match="No frame"):
+        findings.reassess(project)
+    with pytest.raises(InputError, match="No frame"):
+        export.export_motion(project, tmp_path / "a.mot")
 
 
 @pytest.mark.parametrize(("pixels", "exported"), [((9, 0), [True, False]), ((0, 0), [True, True])])

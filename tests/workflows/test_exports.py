@@ -37,7 +37,7 @@ def test_the_wrists_report_holds_its_finding_and_the_users_own_words(wrist_proje
         "Other project",
     ):
         assert wanted in text
-    assert (len(PdfReader(tmp_path / "r.pdf").pages), text.count("no certified medical device")) == (2, 1)
+    assert (len(PdfReader(tmp_path / "r.pdf").pages), text.count("no certified medical device")) == (2, 2)
 
 
 def test_the_knees_report_is_of_the_plan_that_is_named(knee_project, tmp_path):
@@ -122,8 +122,10 @@ def test_a_batch_goes_on_past_a_bad_case_resumes_and_keeps_no_identity(wrist_cas
         batch, "in_processes", lambda _, waiting, *__: [asked.append(each.source.name) for each in waiting]
     )
     tags.save_as(cases / "run.dcm")
-    again = batch.run_batch(cases, output, batch.Settings())
-    assert (asked, again[1]["status"], "--force" in again[2]["reasons"]) == (["=bad.dcm"], "done", True)
+    again = batch.run_batch(
+        cases, output, batch.Settings(), explain=lambda error: error.action.name if error.action else error.cause
+    )
+    assert (asked, again[1]["status"], again[2]["reasons"]) == (["=bad.dcm"], "done", "OVERWRITE")
 
 
 def test_findings_and_studies_from_the_command_line(wrist_project, tmp_path, capsys):
