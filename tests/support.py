@@ -1,13 +1,16 @@
 """Shapes with known answers, and checks that several tests share."""
 
 import copy
-from dataclasses import replace
+import csv
+import lzma
+from dataclasses import fields, is_dataclass, replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 import SimpleITK
 from pydicom.uid import generate_uid
+from pypdf import PdfReader
 from scipy import ndimage
 from scipy.spatial import ConvexHull
 from scipy.spatial.transform import Rotation
@@ -19,13 +22,16 @@ from carpalknee_app.geometry.mesh import Mesh
 from carpalknee_app.geometry.repair import mend
 from carpalknee_app.geometry.sphere import geodesic_sphere
 from carpalknee_app.geometry.transforms import apply, compose
+from carpalknee_app.io.project import open_project, save_project
 from carpalknee_app.io.volumes.images import write_labels
 from carpalknee_app.simulation.population import PAPER_POSES
 from carpalknee_app.volume.volume import Volume
+from carpalknee_app.workflows.findings import reassess
 from carpalknee_app.wrist.anatomy.bones import LUNATE, SCAPHOID, Wrist, bone_mesh
 from carpalknee_app.wrist.anatomy.measures import joint_gaps
 from carpalknee_app.wrist.fitting.result import measure_frames
 
+SAVED = Path(__file__).parent / "saved"
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="the reference data are not beside the checkout")
 
@@ -139,6 +145,51 @@ def remeasured(fit, **changes):
     """A wrist fit with some fields changed, and the measures of its new bones and poses."""
     fit = replace(fit, **changes)
     return replace(fit, measured=measure_frames(fit.bones, fit.poses, fit.fitted, fit.side))
+
+
+def changed(project, **changes):
+    """The project with some fields of its chosen study changed."""
+    return project.with_study(replace(project.study, **changes))
+
+
+def with_fit(project, fit):
+    """The project with another fit of its wrist, and that fit's own finding."""
+    return reassess(changed(project, fit=fit))
+
+
+def pdf_text(path):
+    return " ".join(" ".join(page.extract_text() for page in PdfReader(path).pages).split())
+
+
+def csv_rows(path):
+    return list(csv.DictReader(path.read_text("utf-8-sig").splitlines()))
+
+
+def assert_same(got, wanted):
+    """In type and in value, all the way down."""
+    assert type(got) is type(wanted)
+    if is_dataclass(wanted):
+        for field in fields(wanted):
+            assert_same(getattr(got, field.name), getattr(wanted, field.name))
+    elif isinstance(wanted, dict):
+        assert_same(tuple(got.items()), tuple(wanted.items()))
+    elif isinstance(wanted, tuple):
+        for pair in zip(got, wanted, strict=True):
+            assert_same(*pair)
+    else:
+        np.testing.assert_array_equal(got, wanted, strict=True)
+
+
+def unpacked(name, folder):
+    """A copy of one of the projects in tests/saved. They are of synthetic anatomy, and are never remade."""
+    path = folder / f"{name}.h5"
+    path.write_bytes(lzma.decompress((SAVED / f"{name}.h5.xz").read_bytes()))
+    return path
+
+
+def reopened(project, path):
+    save_project(project, path)
+    return open_project(path)
 
 
 def true_gaps(wrist, poses):
