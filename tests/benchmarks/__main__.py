@@ -5,14 +5,18 @@ import sys
 
 from tests.support import SHARED
 
-for words in (
-    "routes usual",
-    "interaction",
-    "enlargement",
-    "fitting",
-    "alignment",
-    *["tracking"] * SHARED.is_dir(),
-    "routes large",
-):
-    print(f"\n{words}", flush=True)
-    subprocess.run([sys.executable, "-m", *f"tests.benchmarks.{words}".split()], check=True)
+
+def main():
+    benchmarks = ["routes usual", "interaction", "enlargement", "fitting", "alignment"]
+    if SHARED.is_dir():
+        benchmarks.append("tracking")
+    benchmarks.append("routes large")
+
+    for benchmark in benchmarks:
+        print(f"\n{benchmark}", flush=True)
+        module, *arguments = benchmark.split()
+        subprocess.run([sys.executable, "-m", f"tests.benchmarks.{module}", *arguments], check=True)
+
+
+if __name__ == "__main__":
+    main()

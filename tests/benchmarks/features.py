@@ -17,6 +17,7 @@ from carpalknee_app.workflows import (
     findings,
     knee,
     knee_validation,
+    patients,
     planning,
     runs,
     segmenting,
@@ -44,10 +45,25 @@ def chain(*steps):
     return in_turn
 
 
+def afresh(*steps):
+    """Steps that start a project, and so add no study to the last one."""
+    return lambda _: chain(*steps)(Project())
+
+
+def passing_on(step):
+    """For a step that returns no project."""
+
+    def take(project):
+        step(project)
+        return project
+
+    return take
+
+
 def reading(title, name, load, layout, button):
     return Feature(
         f"Read {title}",
-        lambda _: load(Project(), Path(name)),
+        lambda _: load(Project(), name),
         f"info {name}",
         lambda user: user.afresh(layout).click(button, name),
     )
@@ -56,14 +72,14 @@ def reading(title, name, load, layout, button):
 def exporting(title, write, words, menu):
     """`words` end with the name of what is written."""
     name = words.split()[-1]
-    return Feature(title, lambda p: write(p, Path(name)), f"export {words}", lambda user: user.menu(menu, name))
+    return Feature(title, lambda p: write(p, name), f"export {words}", lambda user: user.menu(menu, name))
 
 
 def picture(title, project, view):
     name = f"{view}.png".replace(" ", "-").replace(":", "")
     return Feature(
         title,
-        lambda p: View(p, view).export_picture(Path(name)),
+        lambda p: View(p, view).export_picture(name),
         f"export {project} --view '{view}' --picture {name}",
         lambda user: user.view(view).save(user.window.viewer.picture_action, name),
     )
@@ -73,7 +89,7 @@ def animation(project, view):
     name = f"{project}.gif"
     return Feature(
         "Animation",
-        lambda p: View(p, view).export_animation(Path(name)),
+        lambda p: View(p, view).export_animation(name),
         f"export {project} --view '{view}' --animation {name}",
         lambda user: user.view(view).save(user.window.viewer.animation_action, name),
     )
@@ -82,8 +98,8 @@ def animation(project, view):
 def saving(name):
     """Each command opens and saves by itself."""
     return [
-        Feature("Save", lambda p: save_project(p, Path(name)), None, lambda user: user.menu("Save as…", name)),
-        Feature("Open", lambda _: open_project(Path(name)), f"info {name}", lambda user: user.menu("Open…", name)),
+        Feature("Save", lambda p: save_project(p, name), None, lambda user: user.menu("Save as…", name)),
+        Feature("Open", lambda _: open_project(name), f"info {name}", lambda user: user.menu("Open…", name)),
     ]
 
 
@@ -107,7 +123,11 @@ TOUR = Feature("Show every view and plot", None, None, lambda user: user.tour())
 
 
 def loading_run(name):
-    return lambda project: runs.load_run(project, Path(name))
+    return lambda project: runs.load_run(project, name)
+
+
+def saving_as(name):
+    return passing_on(lambda project: save_project(project, name))
 
 
 MESHES = {"PLY": "knee/flexion-00", "STL": "stl", "OBJ": "obj", "VTK": "vtk", "VTP": "vtp", "IV": "iv"}
@@ -127,13 +147,13 @@ FILES = [
 KNEE = [
     Feature(
         "Read, and find the axes",
-        lambda p: knee.align_knee(knee.load_knee_scans(p, Path("knee/flexion-00")), "right"),
+        lambda _: knee.align_knee(knee.load_knee_scans(Project(), "knee/flexion-00"), "right"),
         "knee inspect knee/flexion-00 --side right",
         lambda user: user.afresh("Knee").click("Load scans…", "knee/flexion-00").click("Inspect"),
     ),
     Feature(
         "Read, align and enlarge",
-        lambda p: knee.build_knee(knee.load_knee_scans(p, Path("knee")), "right"),
+        lambda _: knee.build_knee(knee.load_knee_scans(Project(), "knee"), "right"),
         "knee build knee --side right -o k.h5",
         lambda user: user.afresh("Knee").click("Load scans…", "knee").click("Build"),
     ),
@@ -145,7 +165,7 @@ KNEE = [
     ),
     Feature(
         "Fit probed points",
-        lambda p: knee.pose_from_points(p, Path("probe.csv")),
+        lambda p: knee.pose_from_points(p, "probe.csv"),
         "knee pose k.h5 --points probe.csv",
         lambda user: user.click("Probed points…", "probe.csv"),
     ),
@@ -163,7 +183,7 @@ KNEE = [
     ),
     Feature(
         "Plan and measure a graft",
-        lambda p: (planned := planning.plan_graft(p, "A"), planning.review_plan(planned, "A"))[0],
+        chain(lambda p: planning.plan_graft(p, "A"), passing_on(lambda p: planning.measure_plan(p, "A"))),
         "knee plan k.h5",
         lambda user: user.click("New plan"),
     ),
@@ -171,7 +191,7 @@ KNEE = [
     animation("k.h5", "Knee: flexion"),
     Feature(
         "Validate",
-        lambda p: knee_validation.validate_knees({"knee": p}),
+        lambda p: knee_validation.validate_knees({"knee": p.study}),
         "knee validate k.h5",
         lambda user: user.window.validation.knee_button.click(),
     ),
@@ -180,7 +200,7 @@ KNEE = [
     *saving("k.h5"),
     Feature(
         "Track it in one view",
-        chain(loading_run("knee.dcm"), lambda p: tracking.place_knee(p, Path("start.tra")), tracking.track_meshes),
+        chain(loading_run("knee.dcm"), lambda p: tracking.place_knee(p, "start.tra"), tracking.track_meshes),
         "track knee.dcm --knee k.h5 --start start.tra -o tracked.h5",
         lambda user: (
             user.layout("Track")
@@ -196,7 +216,7 @@ KNEE = [
 TRACKING = [
     Feature(
         "Read an Autoscoper trial",
-        lambda p: tracking.load_trial(p, Path("trial/trial.cfg")),
+        lambda p: tracking.load_trial(p, "trial/trial.cfg"),
         "info trial/trial.cfg",
         lambda user: user.menu("Import files…", ["trial/trial.cfg"]),
     ),
@@ -214,24 +234,24 @@ TRACKING = [
 WRIST = [
     Feature(
         "Fit a tenth of the run by the paper's method",
-        chain(loading_run("short.dcm"), lambda p: wrist.fit_wrist(p, method="paper")),
+        afresh(loading_run("short.dcm"), lambda p: wrist.fit_wrist(p, method="paper")),
         "wrist fit short.dcm --method paper -o paper.h5",
         lambda user: user.afresh("Wrist").click("Load run…", "short.dcm").fit(paper=True),
     ),
     Feature(
         "Fit the patient's own bones",
-        chain(loading_run("run.dcm"), lambda p: wrist.load_own_bones(p, Path("subject/neutral")), wrist.fit_wrist),
+        afresh(loading_run("run.dcm"), lambda p: wrist.load_own_bones(p, "subject/neutral"), wrist.fit_wrist),
         "wrist fit run.dcm --bones subject/neutral -o own.h5",
         lambda user: user.afresh("Wrist").click("Load run…", "run.dcm").click("Own bones…", "subject/neutral").fit(),
     ),
     Feature(
         "Fit the built-in model",
-        chain(loading_run("run.dcm"), wrist.fit_wrist),
+        afresh(loading_run("run.dcm"), wrist.fit_wrist),
         "wrist fit run.dcm -o w.h5",
         lambda user: user.afresh("Wrist").click("Load run…", "run.dcm").fit(),
     ),
     *saving("w.h5"),
-    Feature("Measures and finding", lambda p: findings.review_wrist(p).band, "wrist finding w.h5", None),
+    Feature("Measures and a new finding", findings.reassess, "wrist finding w.h5 --update", None),
     picture("Joint-space map", "w.h5", "Wrist: joint spaces"),
     animation("w.h5", "Wrist: the fitted run"),
     TOUR,
@@ -239,9 +259,9 @@ WRIST = [
     poses("w"),
     Feature(
         "Compare with another run",
-        lambda p: findings.review_wrist(findings.compare_with(p, Path("w.h5"))),
+        lambda p: findings.review_wrist(findings.compare_with(p, "w.h5")),
         "wrist finding w.h5 --compare w.h5",
-        lambda user: user.click("Compare…", "w.h5"),
+        lambda user: user.compare("w.h5"),
     ),
     Feature(
         "Refit from a pinned frame",
@@ -251,13 +271,13 @@ WRIST = [
     ),
     Feature(
         "Validate against CT",
-        lambda p: wrist_validation.against_ct(p, Path("subject")),
+        lambda p: wrist_validation.against_ct(p, "subject"),
         "wrist validate --real w.h5 subject",
         None,
     ),
     Feature(
         "ROC study of four fits",
-        lambda _: detection.study_fits([Path("w.h5")] * 2, [Path("w.h5")] * 2),
+        lambda _: detection.study_fits(["w.h5"] * 2, ["w.h5"] * 2),
         "wrist roc --healthy w.h5 w.h5 --injured w.h5 w.h5",
         None,
     ),
@@ -267,9 +287,9 @@ SEGMENTING = [
     Feature(
         "Read, grow the strokes and save",
         chain(
-            lambda p: segmenting.load_image(p, Path("ct.nrrd")),
-            lambda p: segmenting.grow_strokes(segmenting.load_strokes(p, Path("strokes.nrrd"))),
-            lambda p: segmenting.save_labels(p, Path("labels.nrrd")) or p,
+            lambda p: segmenting.load_image(p, "ct.nrrd"),
+            lambda p: segmenting.grow_strokes(segmenting.load_strokes(p, "strokes.nrrd")),
+            passing_on(lambda p: segmenting.save_labels(p, "labels.nrrd")),
         ),
         "segment ct.nrrd --strokes strokes.nrrd -o labels.nrrd",
         lambda user: (
@@ -284,7 +304,7 @@ SEGMENTING = [
     Feature("Paint a stroke, and undo it", None, None, lambda user: user.paint().menu("Undo")),
     Feature(
         "Carry the labels to another pose",
-        lambda p: segmenting.segment_like(p, Path("ct-radial.nrrd")),
+        lambda p: segmenting.segment_like(p, "ct-radial.nrrd"),
         "segment ct-radial.nrrd --like ct.nrrd labels.nrrd -o carried.nrrd",
         lambda user: user.click("Next pose…", "ct-radial.nrrd"),
     ),
@@ -293,7 +313,7 @@ SEGMENTING = [
 MODELS = [
     Feature(
         "Read, correspond and train",
-        lambda p: wrist.train_wrist(wrist.load_cohort(p, [Path("cohort")])),
+        lambda p: wrist.train_wrist(wrist.load_cohort(p, ["cohort"])),
         "wrist train cohort -o m.h5",
         lambda user: user.afresh("Models").click("Load cohort…", "cohort").click("Train"),
     ),
@@ -305,16 +325,61 @@ MODELS = [
     *saving("m.h5"),
     Feature(
         "Leave one out, of a tenth of the cohort",
-        lambda _: wrist_validation.leave_one_out([Path("few")], wrist_validation.Study(1, 0)),
+        lambda _: wrist_validation.leave_one_out(["few"], wrist_validation.Study(1, 0)),
         "wrist validate few --subjects 1 --paper-subjects 0",
         None,
+    ),
+]
+
+# The first two rows differ by what a second study costs.
+PROJECTS = [
+    Feature(
+        "A first study: read, fit and save",
+        afresh(loading_run("run.dcm"), wrist.fit_wrist, saving_as("p.h5")),
+        "wrist fit run.dcm -o p.h5",
+        lambda user: user.afresh("Wrist").click("Load run…", "run.dcm").fit().menu("Save as…", "p.h5"),
+    ),
+    Feature(
+        "A second study: read, fit and save",
+        chain(loading_run("run.dcm"), wrist.fit_wrist, saving_as("p.h5")),
+        "wrist fit run.dcm --add-to p.h5",
+        lambda user: user.click("Load run…", "run.dcm").fit().menu("Save"),
+    ),
+    Feature("Turn to the other study", None, None, lambda user: user.choose_study(1)),
+    Feature(
+        "Save an anonymous copy",
+        lambda p: save_project(patients.anonymous_copy(p), "anonymous.h5"),
+        "export p.h5 --anonymous-copy anonymous.h5",
+        lambda user: user.menu("Save an anonymous copy…", "anonymous.h5"),
+    ),
+    Feature(
+        "Open a wrist of format 1",  # It is a saved file, so it has one size.
+        lambda _: open_project("format-1.h5"),
+        "info format-1.h5",
+        lambda user: user.menu("Open…", "format-1.h5"),
+    ),
+]
+
+START_PAGE = [
+    Feature("The start page shows", None, None, lambda user: user.show_start_page("projects").stop_clock()),
+    Feature(
+        "It lists its first projects",
+        None,
+        None,
+        lambda user: user.show_start_page("projects").wait_for_rows(1).stop_clock(),
+    ),
+    Feature(
+        "It lists its last project",
+        None,
+        None,
+        lambda user: user.show_start_page("projects").wait_for_rows(len(list(Path("projects").iterdir()))),
     ),
 ]
 
 BATCH = [
     Feature(
         "A knee and a run, with reports",
-        lambda _: batch.run_batch(Path("cases"), Path("done"), batch.Settings(reports=True)),
+        lambda _: batch.run_batch("cases", "done", batch.Settings(reports=True)),
         "batch cases --reports -o done",
         lambda user: user.menu("Run a batch…", "cases", "done"),
     )
@@ -325,19 +390,17 @@ BUILT_IN = [
     Feature("Help", None, "--help", None),
     Feature(
         "Both demos",
-        lambda _: demo.write_demo(Path("demo")),
+        lambda _: demo.write_demo("demo"),
         "demo -o demo",
         lambda user: user.menu("Knee demo").menu("Wrist demo"),
     ),
     Feature(
         "Simulate a run",
-        lambda _: simulating.simulate(Path("simulated.dcm")),
+        lambda _: simulating.simulate("simulated.dcm"),
         "wrist simulate -o simulated.dcm",
         lambda user: user.menu("Simulate a wrist's run…"),
     ),
-    Feature(
-        "Make 25 wrists", lambda _: simulating.write_population(Path("made"), 25), "wrist population -o made", None
-    ),
+    Feature("Make 25 wrists", lambda _: simulating.write_population("made", 25), "wrist population -o made", None),
     Feature(
         "Validate on the phantom",
         lambda _: knee_validation.validate_knees(*knee_validation.synthetic_phantom()),
@@ -354,6 +417,8 @@ JOBS = {
     "wrist": WRIST,
     "segmenting": SEGMENTING,
     "models": MODELS,
+    "projects": PROJECTS,
+    "start-page": START_PAGE,
     "batch": BATCH,
     "built-in": BUILT_IN,
 }

@@ -13,10 +13,11 @@ from embreex import mesh_construction, rtcore_scene
 from carpalknee_app.geometry.box_tree import box_tree
 from carpalknee_app.geometry.collision import contains
 from carpalknee_app.geometry.isosurface import grid_over
-from carpalknee_app.io.project import Project
 from carpalknee_app.progress import Progress
 from carpalknee_app.simulation.fluoroscopy import simulate_run
 from carpalknee_app.simulation.population import SyntheticWrist
+from carpalknee_app.studies.project import Project
+from carpalknee_app.workflows.runs import add_run
 from carpalknee_app.workflows.wrist import fit_wrist
 from carpalknee_app.wrist.anatomy.bones import Wrist
 from carpalknee_app.xray.rendering.projection import path_lengths
@@ -58,53 +59,54 @@ def nanodrr_path_lengths(meshes, camera, shape):
 
 
 def timed_fit(run):
-    """Seconds in all, and from the end of the search."""
-    marks = {}
-    started = time.perf_counter()
-    fit = fit_wrist(
-        Project(run=run), progress=Progress(lambda update: marks.setdefault(update.step, time.perf_counter()))
-    ).wrist_fit
+    """Seconds in all, from the end of the search, and of tracking alone."""
+    reached = {}
+    progress = Progress(lambda update: reached.setdefault(update.step, time.perf_counter()))
+    began = time.perf_counter()
+    fit = fit_wrist(add_run(Project(), run), progress=progress).wrist_fit
     ended = time.perf_counter()
     assert fit.fitted.all()
-    return (
-        ended - started,
-        ended - marks["Following the bones"],
-        marks["Fitting the shape"] - marks["Following the bones"],
+
+    found = reached["Following the bones"]
+    return ended - began, ended - found, reached["Fitting the shape"] - found
+
+
+def time_projection(meshes, camera):
+    shape = (512, 512)
+    still = np.array([np.eye(4)] * len(meshes))
+    peers = {"Embree": lambda: embree_path_lengths(meshes, camera, shape)}
+    if find_spec("nanodrr"):
+        peers["nanodrr"] = nanodrr_path_lengths(meshes, camera, shape)
+
+    ours = path_lengths(meshes, still, camera, shape)
+    seconds = best_time(lambda: path_lengths(meshes, still, camera, shape), 20)
+    print(f"Projection: {1000 * seconds:.2f} ms.")
+    for name, peer in peers.items():
+        taken = best_time(peer, 3)
+        apart = np.abs(ours - peer())[ours > 0].mean()
+        print(f"{name}: {1000 * taken:.0f} ms, {taken / seconds:.0f} times. Its paths differ by {apart:.2f} mm.")
+
+
+def time_fit(title, run):
+    whole, fitting, tracking = timed_fit(run)
+    frames = len(run.frames)
+    print(
+        f"{title}: {whole:.1f} s. Per frame, {1000 * tracking / frames:.0f} ms to track, "
+        f"and {1000 * fitting / frames:.0f} ms with shape and refinement."
     )
 
 
 def main():
     wrist = SyntheticWrist(77)
     simulated = simulate_run(wrist.limb, seed=77)
-    run, meshes = simulated.run, list(Wrist(wrist.neutral.shapes, simulated.poses[0]).meshes.values())
-    still = np.array([np.eye(4)] * len(meshes))
-    scene = run.camera, (512, 512)
-    peers = {"Embree": lambda: embree_path_lengths(meshes, *scene)}
-    if find_spec("nanodrr"):
-        peers["nanodrr"] = nanodrr_path_lengths(meshes, *scene)
-    ours, seconds = (
-        path_lengths(meshes, still, *scene),
-        best_time(lambda: path_lengths(meshes, still, *scene), 20),
-    )
-    print(f"Projection: {1000 * seconds:.2f} ms.")
-    for name, peer in peers.items():
-        taken, apart = best_time(peer, 3), np.abs(ours - peer())[ours > 0].mean()
-        print(f"{name}: {1000 * taken:.0f} ms, {taken / seconds:.0f} times. Its paths differ by {apart:.2f} mm.")
+    run = simulated.run
+    time_projection(list(Wrist(wrist.neutral.shapes, simulated.poses[0]).meshes.values()), run.camera)
 
-    timed_fit(run)
+    timed_fit(run)  # The first fit loads the kernels and the model.
     there_and_back = np.concatenate([run.frames, run.frames[::-1]] * 5)
-    runs = {
-        "39 frames of 512": run,
-        "390 frames of 512": replace(run, frames=there_and_back),
-        "39 frames of 1760": simulate_run(wrist.limb, seed=77, size=1760).run,
-    }
-    for title, each in runs.items():
-        whole, fitting, tracking = timed_fit(each)
-        tracking, fitting = (1000 * seconds / len(each.frames) for seconds in (tracking, fitting))
-        print(
-            f"{title}: {whole:.1f} s. Per frame, {tracking:.0f} ms to track, "
-            f"and {fitting:.0f} ms with shape and refinement."
-        )
+    time_fit("39 frames of 512", run)
+    time_fit("390 frames of 512", replace(run, frames=there_and_back))
+    time_fit("39 frames of 1760", simulate_run(wrist.limb, seed=77, size=1760).run)
 
 
 if __name__ == "__main__":

@@ -3,8 +3,10 @@
 python -m tests.benchmarks.inputs usual|large FOLDER
 """
 
+import lzma
 import sys
 from dataclasses import dataclass, replace
+from datetime import date, timedelta
 from pathlib import Path
 
 import cv2
@@ -20,14 +22,18 @@ from carpalknee_app.geometry.transforms import apply, compose, invert
 from carpalknee_app.io.dicom.projections import write_run
 from carpalknee_app.io.interchange.poses import write_poses
 from carpalknee_app.io.meshes.folders import write_bones
+from carpalknee_app.io.project import Project, save_project
 from carpalknee_app.knee.anatomy.scans import BONES
 from carpalknee_app.simulation.fluoroscopy import SOURCE_TO_DETECTOR, expose_knee, simulate_run
 from carpalknee_app.simulation.knee import PAPER_ANGLES, knee_poses, knee_scan
 from carpalknee_app.simulation.population import SyntheticWrist
+from carpalknee_app.workflows.patients import set_study_date
+from carpalknee_app.workflows.runs import load_run
 from carpalknee_app.workflows.simulating import write_population
 from tests.support import save_frames, simulated_ct, strokes_from, write_label_map, write_volume
 
 SEED = 57721
+SAVED = Path(__file__).parents[1] / "saved"
 CAMERA_FROM_FEMUR = compose(np.array([[0, 1.0, 0], [0, 0, -1], [-1, 0, 0]]), np.array([10, 0, 850.0]))
 
 
@@ -39,6 +45,7 @@ class Size:
     voxels: int  # along each side of a CT scan
     frames: int
     wrists: int
+    projects: int  # in the folder that the start page lists
 
     def finer(self, meshes):
         for _ in range(self.splits):
@@ -50,7 +57,10 @@ class Size:
         return replace(run, frames=np.concatenate([run.frames, run.frames[::-1]] * 6)[: self.frames])
 
 
-SIZES = {"usual": Size(0, (0.7, 0.7, 2), 210, 200, 39, 25), "large": Size(2, (0.35, 0.35, 0.8), 2100, 512, 400, 250)}
+SIZES = {
+    "usual": Size(splits=0, spacing=(0.7, 0.7, 2), points=210, voxels=200, frames=39, wrists=25, projects=100),
+    "large": Size(splits=2, spacing=(0.35, 0.35, 0.8), points=2100, voxels=512, frames=400, wrists=250, projects=1000),
+}
 
 
 def made(path):
@@ -153,8 +163,18 @@ def cohort_inputs(folder, size):
         write_inventor(folder / f"brown/RightIV/{name}.iv", mesh)
 
 
+def project_inputs(folder, size):
+    """The list reads only a project's summary, so each of those in the folder holds a corner of one frame."""
+    (folder / "format-1.h5").write_bytes(lzma.decompress((SAVED / "format-1-wrist.h5.xz").read_bytes()))
+    study = load_run(Project(), folder / "short.dcm").study
+    study = replace(study, views=(replace(study.run, frames=study.run.frames[:1, :64, :64]),))
+    for number in range(size.projects):
+        project = set_study_date(Project.of(study), date(2020, 1, 1) + timedelta(days=number))
+        save_project(project, made(folder / f"projects/{number}.h5"))
+
+
 def make_inputs(size, folder):
-    for make in (knee_inputs, run_inputs, ct_inputs, cohort_inputs):
+    for make in (knee_inputs, run_inputs, ct_inputs, cohort_inputs, project_inputs):
         make(folder, size)
     for name in ("knee", "run.dcm"):
         made(folder / "cases" / name).symlink_to(folder / name)

@@ -34,7 +34,8 @@ def launch_seconds(home):
 
 
 def cancel(user, button):
-    waits, jobs = [], user.window.jobs
+    jobs = user.window.jobs
+    waits = []
     for delay in (0.3, 1.0, 2.0):
         user.button(button).click()
         end = time.perf_counter() + delay
@@ -58,12 +59,15 @@ def play(user):
 def slide(viewer):
     for index in range(viewer.choice.count()):
         viewer.choice.setCurrentIndex(index)
-        for slider in (each.slider for each in viewer.sliders[:1]):
-            values, began = range(slider.minimum(), slider.maximum() + 1)[:30], time.perf_counter()
-            for value in values:
-                slider.setValue(value)
-            milliseconds = 1000 * (time.perf_counter() - began) / len(values)
-            print(f"Slider of {viewer.choice.currentText()}: {milliseconds:.1f} ms")
+        if not viewer.sliders:
+            continue
+        slider = viewer.sliders[0].slider
+        values = range(slider.minimum(), slider.maximum() + 1)[:30]
+        began = time.perf_counter()
+        for value in values:
+            slider.setValue(value)
+        milliseconds = 1000 * (time.perf_counter() - began) / len(values)
+        print(f"Slider of {viewer.choice.currentText()}: {milliseconds:.1f} ms")
 
 
 def main():

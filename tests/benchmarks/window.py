@@ -7,13 +7,16 @@ from pathlib import Path
 import numpy as np
 from PySide6.QtCore import QEventLoop, QPoint, Qt, QTimer
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QAbstractButton, QMenu
+from PySide6.QtWidgets import QAbstractButton, QMenu, QSlider
 
 from carpalknee_app.gui.common import dialogs, exporting
-from carpalknee_app.gui.common.jobs import Latest
+from carpalknee_app.gui.common.latest import Latest
 from carpalknee_app.gui.shell.application import Application
-from carpalknee_app.io.project import Project
+from carpalknee_app.gui.shell.layouts import START
+from carpalknee_app.studies.project import Project
 
+TICK = 5  # ms between the looks at whether the interface answers
+FEWEST_TICKS = 3  # in a wait, so that what a step has posted gets its turn
 LAST_DRAWING = 0.4  # seconds that are still watched once a feature is done
 
 
@@ -22,28 +25,28 @@ class Operator:
 
     def __init__(self):
         self.application = Application(Path("home").absolute(), warm_up=False)
-        self.window, self.paths, self._errors, self._ticks = self.application.window, [], [], []
+        self.window = self.application.window
+        self.paths = []  # the answers to the next file dialogs
+        self._errors = []
+        self._ticks = []
+        self._stopped_at = None
         self._workers = [self.window.jobs, *self.window.findChildren(Latest)]
-        for chooser in ("choose_folder", "choose_file", "choose_new_file"):
-            setattr(dialogs, chooser, lambda *_: Path(self.paths.pop(0)).absolute())
-        dialogs.choose_files = lambda *_: [Path(name).absolute() for name in self.paths.pop(0)]
-        dialogs.ask = lambda _parent, _question, buttons: buttons & ~dialogs.Button.Save
-        dialogs.confirmed, dialogs.ask_number = lambda *_: True, lambda *_: 0.0
-        dialogs.tell = exporting.show_file = lambda *_: None
-        dialogs.show_error = lambda _, error: self._errors.append(error)
-        sys.excepthook = lambda *fault: (self._errors.append(fault[1]), sys.__excepthook__(*fault))
+        self._answer_dialogs()
+        sys.excepthook = self._note_fault
         self.wait(lambda: self.application.ready)
 
     def wait(self, until=None):
         """By default, until nothing is at work."""
-        finished, loop = until or (lambda: not any(each.busy for each in self._workers)), QEventLoop()
-        timer, soonest = QTimer(interval=5, timerType=Qt.TimerType.PreciseTimer), len(self._ticks) + 2
+        is_done = until or self._is_idle
+        soonest = len(self._ticks) + FEWEST_TICKS
+        loop = QEventLoop()
 
         def tick():
             self._ticks.append(time.perf_counter())
-            if self._errors or (len(self._ticks) > soonest and finished()):
+            if self._errors or (len(self._ticks) >= soonest and is_done()):
                 loop.quit()
 
+        timer = QTimer(interval=TICK, timerType=Qt.TimerType.PreciseTimer)
         timer.timeout.connect(tick)
         timer.start()
         loop.exec()
@@ -57,14 +60,27 @@ class Operator:
         return self.wait(lambda: time.perf_counter() > end)
 
     def timed(self, work):
-        """Seconds until it is done, and the longest that a 5 ms timer was held up."""
-        self._ticks = [time.perf_counter()]
+        """Seconds until it is done, and the longest that the interface was held up."""
+        self.start_clock()
         work(self)
-        seconds = self.wait()._ticks[-1] - self._ticks[0]
-        return seconds, np.diff(self.pause(LAST_DRAWING)._ticks).max()
+        self.wait()
+        seconds = (self._stopped_at or self._ticks[-1]) - self._ticks[0]
+        self.pause(LAST_DRAWING)
+        return seconds, np.diff(self._ticks).max()
+
+    def start_clock(self):
+        """What came before is not timed."""
+        self._ticks = [time.perf_counter()]
+        self._stopped_at = None
+        return self
+
+    def stop_clock(self):
+        """What is still at work is not timed, though it counts if it holds up the interface."""
+        self._stopped_at = time.perf_counter()
+        return self
 
     def layout(self, name):
-        self.window.layouts.show(name)
+        self.window.turn_to(name)
         return self.wait()
 
     def afresh(self, layout):
@@ -74,8 +90,9 @@ class Operator:
     def button(self, text):
         """That of the panel which names the layout, if several have this text."""
         layouts = self.window.layouts
-        places = [layouts.docks[layouts.current], *layouts.docks.values()]
-        return next(each for place in places for each in place.findChildren(QAbstractButton) if each.text() == text)
+        docks = [layouts.docks[layouts.current], *layouts.docks.values()]
+        buttons = (button for dock in docks for button in dock.findChildren(QAbstractButton))
+        return next(button for button in buttons if button.text() == text)
 
     def click(self, text, *paths):
         self.paths += paths
@@ -84,16 +101,32 @@ class Operator:
         return self.wait()
 
     def menu(self, text, *paths):
-        self.paths += paths
-        actions = (each for menu in self.window.menuBar().findChildren(QMenu) for each in menu.actions())
-        action = next(each for each in actions if each.text().replace("&", "") == text)
-        assert action.isEnabled(), text
-        action.trigger()
-        return self.wait()
+        return self._trigger(self.window.menuBar().findChildren(QMenu), text, paths)
 
     def fit(self, *, paper=False):
         self.window.wrist_panel.paper_method.setChecked(paper)
         return self.click("Fit the run")
+
+    def compare(self, project):
+        menu = self.window.wrist_panel.finding.compare_menu
+        menu.aboutToShow.emit()
+        return self._trigger([menu], "A wrist in another project…", [project])
+
+    def choose_study(self, number):
+        studies = self.window.case_panel.studies
+        studies.setCurrentItem(studies.topLevelItem(number - 1))
+        return self.wait()
+
+    def show_start_page(self, folder):
+        """It is timed from when it is asked for. This does not wait for the folder to be listed."""
+        self.afresh("Wrist")
+        self.window.settings.set_projects_folder(Path(folder))
+        self.start_clock()
+        self.window.turn_to(START)
+        return self.wait(self.window.start_page.isVisible)
+
+    def wait_for_rows(self, fewest):
+        return self.wait(lambda: self.window.start_page.projects.found.rowCount() >= fewest)
 
     def view(self, title):
         self.window.viewer.choice.setCurrentText(title)
@@ -102,16 +135,20 @@ class Operator:
 
     def tour(self):
         """Each 3D view with a step of its first slider, each kind of image, and each page of plots."""
-        viewer, plots, player = self.window.viewer, self.window.plots_panel, self.window.player
-        for title in [viewer.choice.itemText(index) for index in range(viewer.choice.count())][::-1]:
-            self.view(title).pause(0.1)
-            for slider in viewer.sliders[:1]:
-                slider.slider.triggerAction(slider.slider.SliderAction.SliderSingleStepAdd)
+        viewer = self.window.viewer
+        for index in reversed(range(viewer.choice.count())):
+            self.view(viewer.choice.itemText(index)).pause(0.1)
+            if viewer.sliders:
+                viewer.sliders[0].slider.triggerAction(QSlider.SliderAction.SliderSingleStepAdd)
             self.wait()
-        for index in range(player.kind.count())[::-1]:
-            player.kind.setCurrentIndex(index)
+
+        kinds = self.window.player.kind
+        for index in reversed(range(kinds.count())):
+            kinds.setCurrentIndex(index)
             self.wait()
-        for title in list(plots.pages)[::-1]:
+
+        plots = self.window.plots_panel
+        for title in reversed(list(plots.pages)):
             plots.show_page(title)
             self.wait()
         return self
@@ -135,3 +172,31 @@ class Operator:
         self.window.document.start_over(Project())
         self.window.close()
         self.application.aboutToQuit.emit()
+
+    def _is_idle(self):
+        return not any(worker.busy for worker in self._workers)
+
+    def _trigger(self, menus, text, paths):
+        self.paths += paths
+        actions = (action for menu in menus for action in menu.actions())
+        action = next(action for action in actions if action.text().replace("&", "") == text)
+        assert action.isEnabled(), text
+        action.trigger()
+        return self.wait()
+
+    def _answer_dialogs(self):
+        """Every question is answered so that the work goes on, in the same project and with no save."""
+        for chooser in ("choose_folder", "choose_file", "choose_new_file"):
+            setattr(dialogs, chooser, lambda *_: Path(self.paths.pop(0)).absolute())
+        dialogs.choose_files = lambda *_: [Path(name).absolute() for name in self.paths.pop(0)]
+        dialogs.ask = lambda _parent, _question, buttons: buttons & ~dialogs.Button.Save
+        dialogs.decide = lambda _parent, _question, answers: answers[-1]
+        dialogs.confirmed = lambda *_: True
+        dialogs.ask_number = lambda *_: 0.0
+        dialogs.tell = lambda *_: None
+        dialogs.show_error = lambda _parent, error, _remedy=None: self._errors.append(error)
+        exporting.show_file = lambda _: None
+
+    def _note_fault(self, kind, error, stack):
+        self._errors.append(error)
+        sys.__excepthook__(kind, error, stack)
