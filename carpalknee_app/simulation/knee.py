@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cache
+from itertools import product
 
 import numpy as np
 from scipy.interpolate import CubicSpline
@@ -11,11 +12,22 @@ from carpalknee_app.geometry.isosurface import grid_over, isosurface
 from carpalknee_app.geometry.mesh import Mesh
 from carpalknee_app.geometry.sphere import capsule
 from carpalknee_app.geometry.transforms import Side, apply, compose, mirror_if_left, rotation_matrices, turn
-from carpalknee_app.knee.anatomy.scans import BONES, KneeScan
+from carpalknee_app.knee.anatomy.scans import BONES, LONG_BONES, MOVING_BONES, KneeScan
 from carpalknee_app.simulation.sculpture import Sculpture, anatomy
 
-PAPER_ANGLES = (0.0, 30.0, 45.0, 90.0)  # degrees
-TWISTED_ANGLES, TWISTS, BLIND_ANGLES = (0.0, 30.0, 45.0, 60.0), (-5.0, 0.0, 5.0), (70.0, 80.0)
+# The scans of the paper's patients and of its phantom, in degrees.
+PAPER_ANGLES = (0.0, 30.0, 45.0, 90.0)
+TWISTED_ANGLES = (0.0, 30.0, 45.0, 60.0)
+TWISTS = (-5.0, 0.0, 5.0)
+BLIND_ANGLES = (70.0, 80.0)
+
+TWIST_CENTRE = np.array([0, -8.0, 0])  # mm: the tibia's long axis lies in front of the condyles' axis
+
+# How one scan differs from the next.
+FRAME_TURN = 0.2  # radians: the standard deviation about each axis
+FRAME_SHIFT = 40  # mm: the same along each
+REACH_RANGE = (64, 76)  # mm from the joint, at which a shaft is cut
+SPACING_RANGE = (1.2, 1.5)  # mm between a mesh's points
 
 
 def knee_bone(name: str, *, reach: float, spacing: float) -> Mesh:
@@ -35,16 +47,19 @@ def knee_template() -> dict[str, Mesh]:
 
 def knee_poses(flexion_deg: float, twist_deg: float = 0.0) -> dict[str, Array]:
     """`femur_from_bone` of each bone. The twist turns the tibia inwards about its own long axis."""
-    motion = anatomy("knee")["motion"]
     poses = {"femur": np.eye(4)}
-    for name in ("patella", "tibia"):
-        curve = CubicSpline(
-            motion["flexion"], np.hstack([motion[name]["turn"], motion[name]["shift"]]), bc_type="natural"
-        )
-        turns, shifts = np.split(curve(flexion_deg), 2)
-        poses[name] = compose(rotation_matrices(np.radians(turns)), shifts)
-    poses["tibia"] = poses["tibia"] @ turn(np.radians([0, 0, twist_deg]), np.array([0, -8.0, 0]))
+    for name in MOVING_BONES:
+        poses[name] = _untwisted_pose(name, flexion_deg)
+    poses["tibia"] = poses["tibia"] @ turn(np.radians([0, 0, twist_deg]), TWIST_CENTRE)
     return poses
+
+
+def _untwisted_pose(name: str, flexion_deg: float) -> Array:
+    motion = anatomy("knee")["motion"]
+    knots = np.hstack([motion[name]["turn"], motion[name]["shift"]])
+    curve = CubicSpline(motion["flexion"], knots, bc_type="natural")
+    turn_deg, translation = np.split(curve(flexion_deg), 2)
+    return compose(rotation_matrices(np.radians(turn_deg)), translation)
 
 
 def knee_scan(
@@ -56,22 +71,31 @@ def knee_scan(
     bones: Sequence[str] = BONES,
 ) -> tuple[KneeScan, Array]:
     """A scan with its own frame, crop and mesh, as a real one has; and its `scan_from_femur`."""
-    scan_from_femur = compose(rotation_matrices(rng.normal(0, 0.2, 3)), rng.normal(0, 40, 3)) @ mirror_if_left(side)
+    rotation = rotation_matrices(rng.normal(0, FRAME_TURN, 3))
+    translation = rng.normal(0, FRAME_SHIFT, 3)
+    scan_from_femur = compose(rotation, translation) @ mirror_if_left(side)
+
     poses = knee_poses(flexion_deg, twist_deg)
-    meshes = {
-        name: knee_bone(name, reach=rng.uniform(64, 76), spacing=rng.uniform(1.2, 1.5)).moved(
-            scan_from_femur @ poses[name]
-        )
-        for name in bones
-    }
-    acl = anatomy("knee")["acl"]
-    ends = np.array([acl["femur"], apply(poses["tibia"], np.array(acl["tibia"], float))])
-    meshes["acl"] = capsule(ends, acl["radius"]).moved(scan_from_femur)
-    name = f"flexion-{flexion_deg:02.0f}" + (f"-twist{twist_deg:+.0f}" if twist_deg else "")
+    meshes = {}
+    for bone in bones:
+        mesh = knee_bone(bone, reach=rng.uniform(*REACH_RANGE), spacing=rng.uniform(*SPACING_RANGE))
+        meshes[bone] = mesh.moved(scan_from_femur @ poses[bone])
+    meshes["acl"] = _ligament(poses["tibia"]).moved(scan_from_femur)
+
+    name = f"flexion-{flexion_deg:02.0f}"
+    if twist_deg:
+        name += f"-twist{twist_deg:+.0f}"
     return KneeScan(name, meshes), scan_from_femur
 
 
+def _ligament(femur_from_tibia: Array) -> Mesh:
+    acl = anatomy("knee")["acl"]
+    tibial_end = apply(femur_from_tibia, np.array(acl["tibia"], float))
+    return capsule(np.array([acl["femur"], tibial_end]), acl["radius"])
+
+
 def knee_scans(angles_deg: Sequence[float] = PAPER_ANGLES, *, seed: int = 0) -> list[KneeScan]:
+    """A right knee at each angle."""
     rng = np.random.default_rng(seed)
     return [knee_scan(angle, rng)[0] for angle in angles_deg]
 
@@ -79,7 +103,6 @@ def knee_scans(angles_deg: Sequence[float] = PAPER_ANGLES, *, seed: int = 0) -> 
 def phantom_scans(seed: int = 0) -> list[KneeScan]:
     """The paper's phantom study (Fig. 2), with no patella: twelve twisted scans, the blind ones, and 90 degrees."""
     rng = np.random.default_rng(seed)
-    poses = [(angle, twist) for angle in TWISTED_ANGLES for twist in TWISTS] + [
-        (angle, 0.0) for angle in (*BLIND_ANGLES, 90.0)
-    ]
-    return [knee_scan(angle, rng, twist_deg=twist, bones=("femur", "tibia"))[0] for angle, twist in poses]
+    twisted = list(product(TWISTED_ANGLES, TWISTS))
+    untwisted = [(angle, 0.0) for angle in (*BLIND_ANGLES, 90.0)]
+    return [knee_scan(angle, rng, twist_deg=twist, bones=LONG_BONES)[0] for angle, twist in twisted + untwisted]

@@ -10,13 +10,19 @@ from tests.support import lump, pose_error, random_poses
 @pytest.mark.parametrize("seed", range(4))
 def test_two_meshes_of_one_solid_align_from_any_pose(seed):
     pose = random_poses(np.random.default_rng(seed), 1, reach=200)[0]
-    source, target = lump(seed, 14), lump(seed, 17).moved(pose)
+    source = lump(seed, 14)
+    target = lump(seed, 17).moved(pose)
+
     found = align(Target(source), Target(target), axis_starts(source, target))
+
     assert pose_error(found.target_from_source, pose, source.points) < 0.03
 
 
 def test_shafts_of_different_lengths_align_at_the_joint():
     pose = random_poses(np.random.default_rng(0), 1)[0]
-    source, target = (knee_bone("tibia", reach=75, spacing=1.4), knee_bone("tibia", reach=60, spacing=1.1).moved(pose))
+    source = knee_bone("tibia", reach=75, spacing=1.4)
+    target = knee_bone("tibia", reach=60, spacing=1.1).moved(pose)
+
     found = align(Target(source, cut_end(source)), Target(target, cut_end(target)), axis_starts(source, target))
+
     assert pose_error(found.target_from_source, pose, source.points) < 0.03

@@ -15,13 +15,15 @@ def prepared(mesh):
 
 
 def test_boxes_collide_exactly_when_they_overlap():
-    cube, small = prepared(box((0, 0, 0), (2, 2, 2))), prepared(box((0, 0.3, 0.4), (1, 1.3, 1.4)))
+    cube = prepared(box((0, 0, 0), (2, 2, 2)))
+    small = prepared(box((0, 0.3, 0.4), (1, 1.3, 1.4)))
     poses = shift(np.array([[2.001, 0, 0], [1.999, 0, 0], [-0.999, 0, 0], [-1.001, 0, 0]]))
     assert collide(cube, STILL, small, poses).tolist() == [[False, True, True, False]]
 
 
 def test_a_solid_wholly_inside_another_collides_whichever_comes_first():
-    large, small = prepared(ball(10)), prepared(ball(1))
+    large = prepared(ball(10))
+    small = prepared(ball(1))
     places = shift(np.array([[3.0, 1, 0], [8, 8, 8]]))  # The second is within the large ball's box only.
     assert collide(large, STILL, small, places).ravel().tolist() == [True, False]
     assert collide(small, places, large, STILL).ravel().tolist() == [True, False]
@@ -29,8 +31,13 @@ def test_a_solid_wholly_inside_another_collides_whichever_comes_first():
 
 @pytest.mark.parametrize("seed", range(3))
 def test_collisions_agree_with_fcl(seed):
-    rng, first, second = np.random.default_rng(seed), lump(seed), lump(seed + 10)
-    poses, other_poses = random_poses(rng, 30, reach=17), random_poses(rng, 30, reach=17)
+    rng = np.random.default_rng(seed)
+    first = lump(seed)
+    second = lump(seed + 10)
+    poses = random_poses(rng, 30, reach=17)
+    other_poses = random_poses(rng, 30, reach=17)
+
     table = collide(prepared(first), poses, prepared(second), other_poses)
+
     assert 0.2 < table.mean() < 0.8
     assert (table == fcl_collide(first, poses, second, other_poses)).all()

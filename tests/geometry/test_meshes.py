@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+import pyvista
 from scipy.spatial.transform import Rotation
 
 from carpalknee_app.geometry.cut_end import cut_end
@@ -17,7 +18,8 @@ from tests.support import ball, box, lump, random_poses
 
 def test_a_box_has_its_known_volume_area_and_centre():
     mesh = box((1, 2, 3), (3, 6, 9))
-    assert (mesh.volume, mesh.areas.sum()) == pytest.approx((48, 88))
+    assert mesh.volume == pytest.approx(48)
+    assert mesh.areas.sum() == pytest.approx(88)
     assert mesh.centroid == pytest.approx([2, 4, 6])
 
 
@@ -27,7 +29,8 @@ def test_a_mirrored_mesh_is_still_wound_outwards():
 
 def test_the_papers_sphere_has_1002_points():
     sphere = geodesic_sphere(10)
-    assert (len(sphere.points), len(sphere.triangles)) == (1002, 2000)
+    assert len(sphere.points) == 1002
+    assert len(sphere.triangles) == 2000
     assert sphere.volume == pytest.approx(4 / 3 * np.pi, rel=0.01)
 
 
@@ -40,21 +43,24 @@ def test_distances_to_a_box_are_those_worked_by_hand():
 
 @pytest.mark.parametrize("seed", range(3))
 def test_nearest_points_agree_with_vtk(seed):
-    import pyvista
-
-    mesh, points = lump(seed), np.random.default_rng(seed).normal(0, 10, (300, 3))
-    wanted = pyvista.PolyData.from_regular_faces(mesh.points, mesh.triangles).find_closest_cell(
-        points, return_closest_point=True
-    )[1]
+    mesh = lump(seed)
+    points = np.random.default_rng(seed).normal(0, 10, (300, 3))
+    vtk_mesh = pyvista.PolyData.from_regular_faces(mesh.points, mesh.triangles)
+    _, wanted = vtk_mesh.find_closest_cell(points, return_closest_point=True)
     assert Surface(mesh).nearest(points)[0] == pytest.approx(wanted, abs=1e-6)
 
 
 @pytest.mark.parametrize("seed", range(3))
 def test_mending_undoes_loose_triangles_flips_specks_and_a_hole(seed):
-    rng, mesh = np.random.default_rng(seed), lump(seed)
-    corners = np.concatenate([mesh.corners[1:], ball(0.5, (40, 0, 0), 1).corners])
-    corners = np.where(rng.random(len(corners))[:, None, None] < 0.5, corners, corners[:, ::-1])
-    mended = mend(Mesh(corners.reshape(-1, 3), np.arange(3 * len(corners)).reshape(-1, 3)))
+    mesh = lump(seed)
+    speck = ball(0.5, (40, 0, 0), 1)
+    corners = np.concatenate([mesh.corners[1:], speck.corners])
+    flipped = np.random.default_rng(seed).random(len(corners)) >= 0.5
+    corners[flipped] = corners[flipped, ::-1]
+    loose = Mesh(corners.reshape(-1, 3), np.arange(3 * len(corners)).reshape(-1, 3))
+
+    mended = mend(loose)
+
     assert mended.volume == pytest.approx(mesh.volume)
     assert mended.centroid == pytest.approx(mesh.centroid)
 
@@ -70,26 +76,32 @@ def test_an_isosurface_of_a_ball_has_its_volume_and_place():
 def test_the_cut_end_is_found_however_the_bone_lies(name, sign):
     bone = knee_bone(name, reach=65, spacing=1.5)
     heights = sign * bone.face_centres[:, 2]
-    cut = cut_end(bone.moved(random_poses(np.random.default_rng(1), 1)[0]))
+    pose = random_poses(np.random.default_rng(1), 1)[0]
+
+    cut = cut_end(bone.moved(pose))
+
     assert cut[heights > heights.max() - 0.5].all()
     assert not cut[heights < 60].any()
 
 
 def test_best_fit_recovers_a_similarity():
     rng = np.random.default_rng(0)
-    transform, points = random_poses(rng, 1)[0] @ np.diag([1.3, 1.3, 1.3, 1]), rng.normal(size=(20, 3))
+    transform = random_poses(rng, 1)[0] @ np.diag([1.3, 1.3, 1.3, 1])
+    points = rng.normal(size=(20, 3))
     assert best_fit(points, apply(transform, points), scaling=True) == pytest.approx(transform)
 
 
 def test_the_turn_per_change_of_a_rodrigues_vector_is_its_finite_difference():
-    vector, change = np.array([0.4, -0.7, 0.3]), 1e-6 * np.array([1.0, 2, -1])
+    vector = np.array([0.4, -0.7, 0.3])
+    change = 1e-6 * np.array([1.0, 2, -1])
     wanted = Rotation.from_matrix(rotation_matrices(vector).T @ rotation_matrices(vector + change)).as_rotvec()
     assert turn_per_change(vector) @ change == pytest.approx(wanted, rel=1e-4)
 
 
 def test_best_fit_of_a_stack_matches_scipy_and_never_mirrors():
     rng = np.random.default_rng(1)
-    sources, target = rng.normal(size=(30, 6, 3)), rng.normal(size=(6, 3))
+    sources = rng.normal(size=(30, 6, 3))
+    target = rng.normal(size=(6, 3))
     for source, found in zip(sources, best_fit(sources, target), strict=True):
         wanted = Rotation.align_vectors(target - target.mean(0), source - source.mean(0))[0].as_matrix()
         assert found[:3, :3] == pytest.approx(wanted)
@@ -99,17 +111,20 @@ def test_best_fit_of_a_stack_matches_scipy_and_never_mirrors():
 @pytest.mark.parametrize("seed", range(5))
 def test_a_line_crosses_a_ball_where_pythagoras_says(seed):
     rng = np.random.default_rng(seed)
-    start, direction = rng.uniform(-4, 4, 3), unit(rng.normal(size=3))
+    start = rng.uniform(-4, 4, 3)
+    direction = unit(rng.normal(size=3))
     distances, entering = crossings(ball(10, frequency=40), start, direction)
-    half = np.sqrt(100 - start @ start + (start @ direction) ** 2)
-    assert distances == pytest.approx(-start @ direction + [-half, half], abs=0.01)
+    half_chord = np.sqrt(100 - start @ start + (start @ direction) ** 2)
+    assert distances == pytest.approx(-start @ direction + [-half_chord, half_chord], abs=0.01)
     assert entering.tolist() == [True, False]
 
 
 def test_a_sketch_of_a_fine_mesh_keeps_its_surface_and_a_usual_mesh_is_its_own():
-    usual, fine = ball(30), ball(30, frequency=100)
-    coarse, sources = sketch(fine)
+    usual = ball(30)
     assert sketch(usual).mesh is usual
+
+    fine = ball(30, frequency=100)
+    coarse, sources = sketch(fine)
     assert len(coarse.triangles) < len(fine.triangles) / 4
     assert np.linalg.norm(coarse.points, axis=1) == pytest.approx(30, abs=0.02)
     assert np.linalg.norm(coarse.points - fine.points[sources], axis=1).max() < 1.5

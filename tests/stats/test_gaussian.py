@@ -26,12 +26,13 @@ def test_truncating_keeps_the_largest_modes():
 
 def test_the_posterior_is_the_textbook_one():
     model = GaussianModel.from_covariance(np.zeros(2), np.array([[4.0, 2], [2, 4]]))
-    posterior = model.posterior(np.array([[1.0, 0]]), np.array([8.0]), np.array([[4.0]]))
+    posterior = model.posterior(observation=np.array([[1.0, 0]]), values=np.array([8.0]), noise=np.array([[4.0]]))
     assert posterior.mean == pytest.approx([4, 2])
     assert posterior.covariance == pytest.approx(np.array([[2, 1], [1, 3.5]]))
 
 
 def test_samples_have_the_models_covariance():
     covariance = np.array([[4.0, 2], [2, 3]])
-    samples = GaussianModel.from_covariance(np.ones(2), covariance).sample(20_000, np.random.default_rng(0))
+    model = GaussianModel.from_covariance(np.ones(2), covariance)
+    samples = model.sample(20_000, np.random.default_rng(0))
     assert np.cov(samples.T) == pytest.approx(covariance, abs=0.1)
