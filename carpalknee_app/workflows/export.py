@@ -13,7 +13,7 @@ from carpalknee_app.io.interchange.opensim import write_motion
 from carpalknee_app.io.interchange.poses import POSE_ENDINGS, write_poses
 from carpalknee_app.io.interchange.statismo import write_statismo
 from carpalknee_app.io.meshes.folders import write_bones
-from carpalknee_app.io.meshes.formats import write_mesh
+from carpalknee_app.io.meshes.formats import write_mesh, write_stl
 from carpalknee_app.io.project.file import is_project
 from carpalknee_app.knee.anatomy.scans import Knee
 from carpalknee_app.knee.planning.curves import curves
@@ -26,6 +26,7 @@ from carpalknee_app.views.tracking.measures import knee_measures
 from carpalknee_app.workflows.checks import check_choice
 from carpalknee_app.workflows.findings import review_wrist
 from carpalknee_app.workflows.knee import modelled_knee
+from carpalknee_app.workflows.patients import pick_result
 from carpalknee_app.workflows.planning import plan_of
 from carpalknee_app.wrist.anatomy.bones import BONES, POINTS_PER_BONE, bone_sphere
 from carpalknee_app.wrist.anatomy.kinematics import to_poses
@@ -105,10 +106,12 @@ def export_poses(project: Project, folder: AnyPath, ending: str = ".tra", *, joi
     assert isinstance(study, XrayStudy) and study.result and study.run
     fit = study.result
     poses = np.where(fit.trusted[..., None, None], fit.poses, np.nan)
-    mesh_ending = ".ply" if ending == ".tra" else ".stl"  # JointTrack reads only STL.
     for index, (name, mesh) in enumerate(fit.surfaces.items()):
         write_poses(Path(folder, f"{name}{ending}"), poses[:, index], study.run.world)
-        write_mesh(Path(folder, f"{name}{mesh_ending}"), mesh)
+        if ending == ".tra":
+            write_mesh(Path(folder, f"{name}.ply"), mesh)
+        else:  # JointTrack reads only STL.
+            write_stl(Path(folder, f"{name}.stl"), mesh)
 
 
 def export_motion(project: Project, path: AnyPath, joint: Joint | None = None) -> None:
@@ -188,14 +191,6 @@ def joint_of(study: Study) -> Joint | None:
     if isinstance(study, KneeStudy) or (isinstance(study, TrackStudy) and study.knee_key):
         return "knee"
     return None
-
-
-def pick_result(project: Project, candidates: Sequence[Study]) -> Study | None:
-    """The chosen study, or else the only one. A knee and its tracking count as one, since the tracking shows both."""
-    if project.study in candidates:
-        return project.study
-    tracked_keys = {study.knee_key for study in candidates if isinstance(study, TrackStudy)}
-    return project.pick([study for study in candidates if study.key not in tracked_keys])
 
 
 def _exported(

@@ -1,5 +1,6 @@
 """The patient and their studies: who may join a project, labels, notes and anonymous copies."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date
 
@@ -7,7 +8,7 @@ from carpalknee_app.errors import Action, InputError
 from carpalknee_app.notes import note
 from carpalknee_app.studies.patient import Identity, Origin, new_label
 from carpalknee_app.studies.project import Project
-from carpalknee_app.studies.study import ModelStudy, Study, XrayStudy
+from carpalknee_app.studies.study import ModelStudy, Study, TrackStudy, XrayStudy
 from carpalknee_app.workflows.anonymity import anonymous_copy
 
 __all__ = ["annotate", "anonymous_copy", "label_patient"]
@@ -60,6 +61,14 @@ def chosen_study(project: Project) -> Study:
     if study is None:
         raise InputError("This project has no study.", "Load some images first.")
     return study
+
+
+def pick_result(project: Project, candidates: Sequence[Study]) -> Study | None:
+    """The chosen study, or else the only one. A knee and its tracking count as one, since the tracking shows both."""
+    if project.study in candidates:
+        return project.study
+    tracked_keys = {study.knee_key for study in candidates if isinstance(study, TrackStudy)}
+    return project.pick([study for study in candidates if study.key not in tracked_keys])
 
 
 def admit(project: Project, origin: Origin, *, identify: bool = False) -> Project:

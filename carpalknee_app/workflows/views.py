@@ -19,7 +19,7 @@ from carpalknee_app.views.catalogue import scenes_of
 from carpalknee_app.views.drawing import draw_frame, draw_scene
 from carpalknee_app.views.plot_catalogue import plots_of
 from carpalknee_app.views.scene import Slider, frame_slider
-from carpalknee_app.workflows.export import pick_result
+from carpalknee_app.workflows.patients import pick_result
 from carpalknee_app.workflows.planning import plan_of
 
 RUN = "Fluoroscopy"

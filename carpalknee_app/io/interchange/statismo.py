@@ -20,7 +20,7 @@ def write_statismo(path: Path, model: GaussianModel, triangles: Array) -> None:
         _write_representer(file.create_group("representer"), model.mean.reshape(-1, 3), triangles)
         _write_model(file.create_group("model"), model)
         _write_provenance(file.create_group("modelinfo"))
-    path.write_bytes(contents.getbuffer())
+    path.write_bytes(contents.getvalue())
 
 
 def _write_representer(group: h5py.Group, points: Array, triangles: Array) -> None:

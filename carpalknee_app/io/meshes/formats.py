@@ -178,3 +178,11 @@ def write_mesh(path: Path, mesh: Mesh) -> None:
 
     with replacing(path, durable=False) as draft:
         draft.write_bytes(header.encode() + points.tobytes() + faces.tobytes())
+
+
+def write_stl(path: Path, mesh: Mesh) -> None:
+    """A binary STL file, for the programs that read nothing else."""
+    import trimesh  # It is slow to import.
+
+    with replacing(path, durable=False) as draft:
+        draft.write_bytes(trimesh.exchange.stl.export_stl(trimesh.Trimesh(mesh.points, mesh.triangles, process=False)))
