@@ -17,6 +17,7 @@ from carpalknee_app.workflows import (
     findings,
     knee,
     knee_validation,
+    patients,
     planning,
     runs,
     segmenting,
@@ -84,6 +85,12 @@ def saving(name):
     return [
         Feature("Save", lambda p: save_project(p, Path(name)), None, lambda user: user.menu("Save as…", name)),
         Feature("Open", lambda _: open_project(Path(name)), f"info {name}", lambda user: user.menu("Open…", name)),
+        Feature(
+            "Save an anonymous copy",
+            lambda p: save_project(patients.anonymous_copy(p), Path(f"anonymous-{name}")),
+            f"export {name} --anonymous-copy anonymous-{name}",
+            None,
+        ),
     ]
 
 
