@@ -20,6 +20,7 @@ class Fit:
 
     @property
     def surfaces(self) -> dict[str, Mesh]:
+        """The meshes to show and to export."""
         return self.bones
 
     @property
@@ -29,6 +30,7 @@ class Fit:
 
     @property
     def is_start(self) -> bool:
+        """Whether the poses are only where a fit is to start from."""
         return False
 
     @property
@@ -38,9 +40,9 @@ class Fit:
 
     def by_frame(self, values: Array) -> Array:
         """Values of the fitted frames, with NaN put in for the others."""
-        spread = np.full((len(self.fitted), *values.shape[1:]), np.nan)
-        spread[self.fitted] = values
-        return spread
+        every_frame = np.full((len(self.fitted), *values.shape[1:]), np.nan)
+        every_frame[self.fitted] = values
+        return every_frame
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,15 +68,27 @@ class Track(Fit):
         return self.matched & (self.fitted | ~self.pinned)[:, None]
 
     def as_start(self) -> Track:
-        given = self.pinned if self.pinned.any() else np.arange(len(self.poses)) == self.fitted.argmax()
+        """A track to be made again, from the pinned frames or else from the first that fitted."""
+        given = self.pinned
+        if not given.any():
+            given = np.arange(len(self.poses)) == self.fitted.argmax()
         return replace(unplaced(self.bones, self.poses, given), of_knee=self.of_knee)
 
 
 def unplaced(bones: dict[str, Mesh], poses: Array, given: Array) -> Track:
     """A track that has only its starts: the `given` frames of (F, B, 4, 4) poses."""
-    frames, count = poses.shape[:2]
-    unmatched, unknown = np.zeros((frames, count), bool), np.full((frames, 6 * count, 6 * count), np.nan)
-    return Track(bones, poses, 0.0 * unmatched, unmatched[:, 0], given, unknown[:, 0, 0], False, unmatched, unknown)
+    frame_count, bone_count = poses.shape[:2]
+    return Track(
+        bones=bones,
+        poses=poses,
+        correlations=np.zeros((frame_count, bone_count)),
+        fitted=np.zeros(frame_count, bool),
+        pinned=given,
+        reliability=np.full(frame_count, np.nan),
+        tracked=False,
+        matched=np.zeros((frame_count, bone_count), bool),
+        covariances=np.full((frame_count, 6 * bone_count, 6 * bone_count), np.nan),
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,4 +97,4 @@ class FrameDone:
 
     frame: int
     bones: dict[str, Mesh]
-    poses: Array
+    poses: Array  # (B, 4, 4)

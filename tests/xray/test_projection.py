@@ -7,8 +7,8 @@ from carpalknee_app.geometry.transforms import compose, rotation_matrices, shift
 from carpalknee_app.xray.acquisition.camera import Camera
 from carpalknee_app.xray.rendering.body import Body
 from carpalknee_app.xray.rendering.contours import outline
+from carpalknee_app.xray.rendering.filters import blur
 from carpalknee_app.xray.rendering.projection import path_lengths, splat
-from carpalknee_app.xray.rendering.pyramid import blur
 from carpalknee_app.xray.solver.chain import Chain
 from tests.support import ball, box, lump
 

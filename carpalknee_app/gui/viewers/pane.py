@@ -15,7 +15,7 @@ from carpalknee_app.xray.acquisition.camera import Camera
 from carpalknee_app.xray.acquisition.run import Run, grey_range
 from carpalknee_app.xray.rendering.contours import outline
 from carpalknee_app.xray.result import Fit, FrameDone, Track
-from carpalknee_app.xray.solver.rigid import Part
+from carpalknee_app.xray.solver.part import Part
 
 RAW, ENHANCED, SIMULATED, DIFFERENCE = KINDS = ("Raw", "Enhanced", "Simulated", "Difference")
 _part = lru_cache(maxsize=64)(Part)

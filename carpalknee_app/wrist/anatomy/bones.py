@@ -22,24 +22,27 @@ FOREARM = [RADIUS, ULNA]
 PROXIMAL_ROW = [SCAPHOID, LUNATE, TRIQUETRUM, PISIFORM]
 DISTAL_ROW = [TRAPEZOID, TRAPEZIUM, CAPITATE, HAMATE]
 CARPALS = PROXIMAL_ROW + DISTAL_ROW
-CARPUS = range(SCAPHOID, len(BONES))
+CARPUS = range(SCAPHOID, len(BONES))  # the same bones, as a range
 
-POINTS_PER_BONE = 1002
+POINTS_PER_BONE = 1002  # as in the paper
+SPHERE_FREQUENCY = 10  # A geodesic sphere of frequency f has 10 f^2 + 2 points.
 
 
 @cache
 def bone_sphere() -> Mesh:
     """Every corresponded bone is this sphere, deformed. It has the paper's 1002 points."""
-    return geodesic_sphere(10)
+    return geodesic_sphere(SPHERE_FREQUENCY)
 
 
 def bone_mesh(points: Array) -> Mesh:
+    """The surface through a corresponded bone's (1002, 3) points."""
     return Mesh(points, bone_sphere().triangles)
 
 
 def size_of(shapes: Array) -> float:
     """The carpals' root mean square radius in mm. Unlike the forearm's, it does not depend on the crop."""
-    return float(np.sqrt((shapes[CARPALS] ** 2).sum(-1).mean()))
+    squared_radii = (shapes[CARPALS] ** 2).sum(-1)
+    return float(np.sqrt(squared_radii.mean()))
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,10 +64,10 @@ class Subject:
 
 @dataclass(frozen=True, eq=False)
 class Wrist:
-    """A right wrist of corresponded bones, in one pose."""
+    """A right wrist of corresponded bones, in one pose or in several."""
 
     shapes: Array  # (10, 1002, 3): each bone about its own centroid, in the axes that it has in neutral
-    poses: Array  # (10, 4, 4): `wrist_from_bone`
+    poses: Array  # (..., 10, 4, 4): `wrist_from_bone`
 
     @property
     def points(self) -> Array:

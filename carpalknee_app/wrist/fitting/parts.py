@@ -28,13 +28,24 @@ from carpalknee_app.xray.rendering.body import CORTEX, Body
 
 # The metacarpals are not measured, but left out they would draw the distal row towards their own edges.
 METACARPAL_SEATS = [TRAPEZIUM, TRAPEZOID, CAPITATE, HAMATE, HAMATE]
-CARRIERS = [*range(len(BONES)), TRAPEZIUM, CAPITATE, CAPITATE, CAPITATE, CAPITATE]  # whose frame each body rides in
+METACARPAL_CARRIERS = [TRAPEZIUM, CAPITATE, CAPITATE, CAPITATE, CAPITATE]
+CARRIERS = [*range(len(BONES)), *METACARPAL_CARRIERS]  # whose frame each body rides in
 
-SHAPE_MODES, CORTEX_MODES, METACARPAL_MODES = 30, 4, 8
-# Standard deviations in mm.
-DEFORMATION, CORTEX_SCATTER = 0.5, 0.3
-METACARPAL_SHIFT, METACARPAL_DEFORMATION = 2.0, 1.0
+# Each mode costs time in every step, so a body has only its smoothest few.
+SHAPE_MODES = 30
+CORTEX_MODES = 4
+METACARPAL_MODES = 8
+
+# Standard deviations.
+DEFORMATION = 0.5  # mm
+CORTEX_SCATTER = 0.3  # mm
+METACARPAL_SHIFT = 2.0  # mm
+METACARPAL_DEFORMATION = 1.0  # mm
 METACARPAL_TURN = np.radians(10)
+METACARPAL_GROWTH = 0.01  # as a share, apart from the whole wrist's
+
+GROWTH_WEIGHT = 10  # on growth in choosing a bone's basis, so that the basis holds all of it
+LEAST_VARIANCE = 1e-6  # mm^2, so that the covariance has an inverse
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,48 +59,84 @@ def deformable_bone(shape: Array, global_modes: Array) -> Part:
     """`global_modes` is (G, 1002, 3), with growth first."""
     mesh = bone_mesh(shape)
     fields = smooth_fields(mesh, SHAPE_MODES)
-    local = _along_normals(mesh, DEFORMATION * fields)
+    local = _along_normals(mesh, DEFORMATION * fields).reshape(-1, shape.size)
+
     # Only motion along the normals shows. Growth is kept whole, so that size and distance trade exactly.
-    shown = _along_normals(mesh, np.einsum("knd,nd->kn", global_modes[1:], mesh.point_normals))
-    shared = np.concatenate([global_modes[:1], shown]).reshape(-1, shape.size)
-    local = local.reshape(-1, shape.size)
-    weighted = np.vstack([10 * shared[:1], shared[1:], local])
-    basis = GaussianModel.from_factors(np.zeros(shape.size), weighted).modes[:SHAPE_MODES]
-    unit = np.sqrt(len(shape))  # so that a coefficient is the mm that the surface moves
-    own = local @ basis.T / unit
-    modes = unit * basis.reshape(-1, *shape.shape)
-    return _part(mesh, modes, fields[:CORTEX_MODES], shared @ basis.T / unit, own.T @ own + 1e-6 * np.eye(len(basis)))
+    growth = global_modes[0].reshape(1, shape.size)
+    heights = np.einsum("knd,nd->kn", global_modes[1:], mesh.point_normals)
+    trained = _along_normals(mesh, heights).reshape(-1, shape.size)
+
+    factors = np.vstack([GROWTH_WEIGHT * growth, trained, local])
+    basis = GaussianModel.from_factors(np.zeros(shape.size), factors).modes[:SHAPE_MODES]
+
+    # Scaled so that a coefficient is the mm that the surface moves.
+    scale = np.sqrt(len(shape))
+    local_coefficients = local @ basis.T / scale
+    return _part(
+        mesh,
+        modes=scale * basis.reshape(-1, *shape.shape),
+        cortex_fields=fields[:CORTEX_MODES],
+        global_modes=np.vstack([growth, trained]) @ basis.T / scale,
+        covariance=local_coefficients.T @ local_coefficients + LEAST_VARIANCE * np.eye(len(basis)),
+    )
 
 
 def known_bone(shape: Array) -> Part:
-    mesh, nothing = bone_mesh(shape), np.zeros((0, 0))
-    return _part(mesh, np.zeros((0, *shape.shape)), smooth_fields(mesh, CORTEX_MODES), nothing, nothing)
+    """Only its cortex is fitted."""
+    mesh = bone_mesh(shape)
+    return _part(
+        mesh,
+        modes=np.zeros((0, *shape.shape)),
+        cortex_fields=smooth_fields(mesh, CORTEX_MODES),
+        global_modes=np.zeros((0, 0)),
+        covariance=np.zeros((0, 0)),
+    )
 
 
-def metacarpal_bases(template: Template, neutral: Wrist, growth: float) -> list[Part]:
-    """The template's, each seated on this wrist's distal row. `growth` is the doubt in the wrist's size."""
-    linear = size_of(neutral.shapes) / size_of(template.shapes) * neutral.poses[CAPITATE, :3, :3]
+def metacarpal_bases(template: Template, neutral: Wrist, size_uncertainty: float) -> list[Part]:
+    """The template's, each seated on this wrist's distal row."""
+    scale = size_of(neutral.shapes) / size_of(template.shapes)
+    linear = scale * neutral.poses[CAPITATE, :3, :3]
+
     parts = []
-    for mesh, seat, carrier in zip(template.metacarpals, METACARPAL_SEATS, CARRIERS[len(BONES) :], strict=True):
-        here, there = template.poses[seat, :3, 3], neutral.poses[seat, :3, 3]
-        mesh = mesh.moved(invert(neutral.poses[carrier]) @ shift(there - here) @ about(linear, here))
-        fields = smooth_fields(mesh, METACARPAL_MODES)
-        modes = [
-            mesh.points[None] * 0.01,
-            METACARPAL_SHIFT * np.eye(3)[:, None] * np.ones_like(mesh.points),
-            METACARPAL_TURN * np.cross(np.eye(3)[:, None], mesh.points - mesh.centroid),
-            _along_normals(mesh, METACARPAL_DEFORMATION * fields),
-        ]
-        count = sum(map(len, modes))
-        parts.append(_part(mesh, np.concatenate(modes), fields[:1], 100 * growth * np.eye(1, count), np.eye(count)))
+    for mesh, seat, carrier in zip(template.metacarpals, METACARPAL_SEATS, METACARPAL_CARRIERS, strict=True):
+        old_seat = template.poses[seat, :3, 3]
+        new_seat = neutral.poses[seat, :3, 3]
+        carrier_from_template = invert(neutral.poses[carrier]) @ shift(new_seat - old_seat) @ about(linear, old_seat)
+        parts.append(_metacarpal(mesh.moved(carrier_from_template), size_uncertainty))
     return parts
 
 
-def _part(mesh: Mesh, modes: Array, cortex_fields: Array, global_modes: Array, covariance: Array) -> Part:
-    body = Body(mesh, modes, np.full(len(mesh.points), CORTEX), CORTEX_SCATTER * cortex_fields)
-    extra = len(cortex_fields)
-    return Part(body, np.pad(global_modes, ((0, 0), (0, extra))), block_diag(covariance, np.eye(extra)))
+def _metacarpal(mesh: Mesh, size_uncertainty: float) -> Part:
+    """It has no pose of its own, so its modes grow, shift and turn it as well as deform it."""
+    fields = smooth_fields(mesh, METACARPAL_MODES)
+    axes = np.eye(3)[:, None]
+    growth = METACARPAL_GROWTH * mesh.points[None]
+    shifts = METACARPAL_SHIFT * axes * np.ones_like(mesh.points)
+    turns = METACARPAL_TURN * np.cross(axes, mesh.points - mesh.centroid)
+    deformations = _along_normals(mesh, METACARPAL_DEFORMATION * fields)
+
+    modes = np.concatenate([growth, shifts, turns, deformations])
+    return _part(
+        mesh,
+        modes=modes,
+        cortex_fields=fields[:1],
+        global_modes=size_uncertainty / METACARPAL_GROWTH * np.eye(1, len(modes)),
+        covariance=np.eye(len(modes)),
+    )
+
+
+def _part(mesh: Mesh, *, modes: Array, cortex_fields: Array, global_modes: Array, covariance: Array) -> Part:
+    """The cortex's coefficients follow the shape's. They have unit variance, and no share in the global modes."""
+    cortex = np.full(len(mesh.points), CORTEX)
+    count = len(cortex_fields)
+    return Part(
+        body=Body(mesh, modes=modes, cortex=cortex, cortex_modes=CORTEX_SCATTER * cortex_fields),
+        global_modes=np.pad(global_modes, ((0, 0), (0, count))),
+        covariance=block_diag(covariance, np.eye(count)),
+    )
 
 
 def _along_normals(mesh: Mesh, heights: Array) -> Array:
+    """(K, N, 3) modes of (K, N) heights."""
     return heights[:, :, None] * mesh.point_normals

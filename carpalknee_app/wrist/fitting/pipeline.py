@@ -8,55 +8,34 @@ import numpy as np
 from carpalknee_app.arrays import Array
 from carpalknee_app.errors import Action, InputError
 from carpalknee_app.geometry.mesh import Mesh
-from carpalknee_app.geometry.transforms import Side, apply, at_scale, invert, mirror_if_left
+from carpalknee_app.geometry.transforms import Side, at_scale, mirror_if_left
 from carpalknee_app.progress import SILENT, Progress
 from carpalknee_app.threads import single_threaded_blas
-from carpalknee_app.wrist.anatomy.bones import (
-    BONES,
-    CARPALS,
-    LUNATE,
-    RADIUS,
-    SCAPHOID,
-    Subject,
-    Template,
-    WristScan,
-    bone_mesh,
-    size_of,
-)
-from carpalknee_app.wrist.anatomy.kinematics import to_poses, to_vectors
+from carpalknee_app.wrist.anatomy.bones import BONES, Subject, Template, WristScan, bone_mesh
 from carpalknee_app.wrist.fitting.estimate import Estimate
 from carpalknee_app.wrist.fitting.prior import Prior, patient_prior, population_prior
+from carpalknee_app.wrist.fitting.quality import joint_in_view, margins, matched_frames, reliability_of
 from carpalknee_app.wrist.fitting.recovery import recover_estimate, sound_frames
 from carpalknee_app.wrist.fitting.result import WristFit, measure_frames
-from carpalknee_app.wrist.fitting.solver import Engine
-from carpalknee_app.wrist.fitting.tracking import (
-    FINE,
-    FINEST,
-    KEY_FRAMES,
-    MEDIUM,
-    find,
-    find_in_second_view,
-    key_frames,
-    retrack,
-    track,
-)
+from carpalknee_app.wrist.fitting.scale import likeliest_scale, scale_uncertainty
+from carpalknee_app.wrist.fitting.settings import DEFAULT_SETTINGS, FitSettings
+from carpalknee_app.wrist.fitting.solver import Solver
+from carpalknee_app.wrist.fitting.starts import fit_one_frame, fit_second_view
+from carpalknee_app.wrist.fitting.tracking import retrack, track
 from carpalknee_app.wrist.fitting.uncertainty import deviations
-from carpalknee_app.wrist.training.model import POSE_WEIGHTS, WristModel
+from carpalknee_app.wrist.training.model import WristModel
 from carpalknee_app.wrist.training.registration import RegisteredSubject, register_subject
 from carpalknee_app.xray.acquisition.run import Run
 from carpalknee_app.xray.result import FrameDone
-from carpalknee_app.xray.solver.view import LOST, spread
+from carpalknee_app.xray.solver.schedule import spread
+from carpalknee_app.xray.solver.view import views_of
 
 NO_MATCH = "The bones match no frame of this run."
-SLACK = 0.05  # of correlation
-LEAST_SECOND = 0.5  # correlation in a second view
-UNSEEN_OPENING = 0.05  # of a gap
-LEAST_IN_VIEW = 0.9  # of the scaphoid and the lunate
 
 
 @dataclass(frozen=True, eq=False)
 class Case:
-    """What a fit starts from."""
+    """What a fit starts from. The solver knows only right wrists, so a left one is mirrored on the way in and out."""
 
     run: Run
     model: WristModel
@@ -64,6 +43,7 @@ class Case:
     side: Side
     own_bones: WristScan | None = None
     second_run: Run | None = None
+    settings: FitSettings = DEFAULT_SETTINGS
 
     @property
     def mirror(self) -> Array:
@@ -71,154 +51,159 @@ class Case:
 
     @cached_property
     def patient(self) -> RegisteredSubject | None:
+        """The patient's own bones, in correspondence with the template."""
         if self.own_bones is None:
             return None
         patient = register_subject(Subject("the patient", (self.own_bones,)), self.template)
         if patient.side != self.side:
             raise InputError(
-                f"The bones in {self.own_bones.name} are a {patient.side} wrist, but the run is of a {self.side} one. "
-                "Check the side, and that these are the bones of the wrist in the run."
+                f"The bones in {self.own_bones.name} are a {patient.side} wrist, but the run is of a {self.side} one.",
+                "Check the side, and that these are the bones of the wrist in the run.",
             )
         return patient
 
     @cached_property
     def prior(self) -> Prior:
-        return (
-            patient_prior(self.model, self.template, self.patient)
-            if self.patient
-            else population_prior(self.model, self.template)
-        )
+        if self.patient:
+            return patient_prior(self.model, self.template, self.patient)
+        return population_prior(self.model, self.template)
 
-    def engine(self, progress: Progress) -> Engine:
+    def solver(self, progress: Progress) -> Solver:
         progress.report("Preparing the model")
-        runs = [run.mirrored() if self.side == "left" else run for run in (self.run, self.second_run) if run]
-        return Engine(runs, self.prior, progress)
+        prior = self.prior
+        runs = [self.run, self.second_run] if self.second_run else [self.run]
+        if self.side == "left":
+            runs = [run.mirrored() for run in runs]
+        views = views_of(runs, progress)
+        return Solver(run=runs[0], views=views, prior=prior, settings=self.settings, progress=progress)
+
+    def mirrored(self, poses: Array) -> Array:
+        """A right wrist's poses, on the patient's own side."""
+        return self.mirror @ poses @ self.mirror
 
     def meshes(self, shapes: Array) -> dict[str, Mesh]:
+        """A right wrist's shapes, on the patient's own side."""
         return {name: bone_mesh(shape).moved(self.mirror) for name, shape in zip(BONES, shapes, strict=True)}
 
+    def own_meshes(self) -> dict[str, Mesh] | None:
+        """The patient's scanned surfaces, each in its bone's frame."""
+        if self.own_bones is None or self.patient is None:
+            return None
+        bones_from_scan = self.mirror @ self.patient.bones_from_scan
+        meshes = self.own_bones.meshes
+        return {name: meshes[name].moved(pose) for name, pose in zip(BONES, bones_from_scan, strict=True)}
+
     def preview(self, estimate: Estimate) -> FrameDone:
-        poses = self.mirror @ estimate.view.poses(estimate.states[0]) @ self.mirror
-        return FrameDone(int(estimate.frames[0]), self.meshes(estimate.person.shapes), poses)
+        bones = self.meshes(estimate.person.shapes)
+        return FrameDone(int(estimate.frames[0]), bones, self.mirrored(estimate.poses(0)))
 
 
 def fit_run(case: Case, *, radius_at: Array | None = None, progress: Progress = SILENT) -> WristFit:
     """`radius_at` is a column and a row in the first frame, on the radius near the wrist."""
     with single_threaded_blas():
-        engine, first = locate(case, radius_at, progress)
-        fit = to_result(case, engine, track(engine, first, case.preview))
+        solver, first = locate(case, radius_at, progress)
+        fit = to_result(case, solver, track(solver, first, case.preview))
     return accepted(fit, radius_at)
-
-
-def locate(case: Case, radius_at: Array | None, progress: Progress) -> tuple[Engine, Estimate]:
-    rows, columns = case.run.frames.shape[1:]
-    click = None if radius_at is None else np.array(radius_at, float)
-    if click is not None:
-        if not (0 <= click[0] < columns and 0 <= click[1] < rows):
-            raise InputError(
-                f"The point {click[0]:g},{click[1]:g} is outside the image, which has {columns} columns and "
-                f"{rows} rows.",
-                "Give a column and a row on the radius.",
-                action=Action.CLICK_RADIUS,
-            )
-        click[0] = columns - 1 - click[0] if case.side == "left" else click[0]
-    engine = case.engine(progress)
-    first = find(engine, click)
-    if not first.margins[0] > -SLACK:
-        raise _no_match()
-    if case.second_run:
-        first, correlation = find_in_second_view(engine, first)
-        if correlation < LEAST_SECOND:
-            raise InputError(
-                "The wrist of the first view is not where the second view shows one.",
-                "Check that each run has its own camera file, and that both come from one calibration.",
-            )
-    return engine, first
-
-
-def accepted(fit: WristFit, radius_at: Array | None) -> WristFit:
-    if not fit.fitted.any():
-        raise _no_match()
-    return replace(fit, radius_at=None if radius_at is None else np.array(radius_at, float))
 
 
 def refit(case: Case, fit: WristFit, progress: Progress = SILENT) -> WristFit:
     """Track again from the pinned frames, which stay as the user left them."""
+    settings = case.settings
+    pinned = np.flatnonzero(fit.pinned).tolist()
     with single_threaded_blas():
-        engine = case.engine(progress)
+        solver = case.solver(progress)
         estimate = recover_estimate(fit, case.prior)
-        engine.pins = {frame: estimate.states[frame] for frame in np.flatnonzero(fit.pinned).tolist()}
+        solver = replace(solver, pins={frame: estimate.states[frame] for frame in pinned})
+
         progress.report("Fitting the shape")
-        keys = estimate.only(spread(sound_frames(fit), KEY_FRAMES))
-        estimate = replace(estimate, person=engine.refine(keys, [MEDIUM, FINE], 3, offset=True, shapes=True).person)
-        starts = [engine.refine(estimate.only(np.array([frame])), [FINE], 1) for frame in engine.pins]
-        refitted = to_result(case, engine, retrack(engine, starts, case.preview))
+        keys = estimate.only(spread(sound_frames(fit), settings.key_frames))
+        estimate = replace(estimate, person=solver.refine(keys, settings.restore_shape).person)
+
+        starts = [solver.refine(estimate.only([frame]), settings.score_pin) for frame in pinned]
+        refitted = to_result(case, solver, retrack(solver, starts, case.preview))
+
     if not refitted.fitted.any():
         raise InputError(NO_MATCH, "Check that the bones lie on their shadows in the pinned frames.")
     return replace(refitted, radius_at=fit.radius_at, pinned=fit.pinned)
 
 
-def _no_match() -> InputError:
+def locate(case: Case, radius_at: Array | None, progress: Progress) -> tuple[Solver, Estimate]:
+    """The case's solver, and the wrist fitted to one frame, in every view. Both methods start from these."""
+    click = None if radius_at is None else _as_right_click(case, radius_at)
+    solver = case.solver(progress)
+    first = fit_one_frame(solver, click)
+    if not margins(first, case.settings)[0] > -case.settings.slack:
+        raise _not_found()
+    if case.second_run is None:
+        return solver, first
+
+    first, correlation = fit_second_view(solver, first)
+    if correlation < case.settings.least_second_view:
+        raise InputError(
+            "The wrist of the first view is not where the second view shows one.",
+            "Check that each run has its own camera file, and that both come from one calibration.",
+        )
+    return solver, first
+
+
+def to_result(case: Case, solver: Solver, estimate: Estimate) -> WristFit:
+    """From an estimate of every frame."""
+    scale = likeliest_scale(solver, estimate)
+    shapes = scale * estimate.person.shapes
+    poses = at_scale(estimate.poses(), scale)
+    in_view = joint_in_view(solver.views[0].frames, shapes, poses, case.settings)
+    fitted = matched_frames(estimate, case.settings) & in_view
+
+    bones = case.meshes(shapes)
+    own_side_poses = case.mirrored(poses)
+    measured = measure_frames(bones, own_side_poses, fitted, case.side)
+    return WristFit(
+        bones=bones,
+        poses=own_side_poses,
+        correlations=estimate.correlations,
+        fitted=fitted,
+        pinned=np.zeros(len(poses), bool),
+        reliability=reliability_of(case.model, shapes, poses),
+        method="default",
+        side=case.side,
+        radius_at=None,
+        own_bones=case.own_meshes(),
+        measured=measured,
+        deviations=deviations(solver, estimate, measured),
+        scale_uncertainty=scale_uncertainty(solver),
+        facing=estimate.orientation.facing,
+        polarities=estimate.orientation.polarities,
+    )
+
+
+def accepted(fit: WristFit, radius_at: Array | None) -> WristFit:
+    """A new fit, with the click that it started from. One that matches no frame is refused."""
+    if not fit.fitted.any():
+        raise _not_found()
+    if radius_at is None:
+        return fit
+    return replace(fit, radius_at=np.array(radius_at, float))
+
+
+def _as_right_click(case: Case, radius_at: Array) -> Array:
+    """The click in the image that the solver sees."""
+    rows, columns = case.run.frames.shape[1:]
+    column, row = np.array(radius_at, float)
+    if not (0 <= column < columns and 0 <= row < rows):
+        raise InputError(
+            f"The point {column:g},{row:g} is outside the image, which has {columns} columns and {rows} rows.",
+            "Give a column and a row on the radius.",
+            action=Action.CLICK_RADIUS,
+        )
+    if case.side == "left":
+        column = columns - 1 - column
+    return np.array([column, row])
+
+
+def _not_found() -> InputError:
     return InputError(
         NO_MATCH,
         "If it shows a wrist, click the radius within 2 cm of the joint in the first frame, "
         "and check the pixel size and the distances.",
         action=Action.CLICK_RADIUS,
     )
-
-
-def to_result(case: Case, engine: Engine, estimate: Estimate) -> WristFit:
-    scale = engine.true_scale(estimate)
-    shapes, poses = scale * estimate.person.shapes, at_scale(estimate.view.poses(estimate.states), scale)
-    correlations = estimate.correlations
-    in_view = [
-        frame.share_shown(apply(pose[[SCAPHOID, LUNATE]], shapes[[SCAPHOID, LUNATE], ::10]))
-        for frame, pose in zip(engine.frames, poses, strict=True)
-    ]
-    # Noise moves single frames, so the run as a whole must pass, and each frame come near it.
-    usual = np.percentile(correlations, 90)
-    matched = (usual >= estimate.view.least_correlation) & (estimate.margins > -SLACK) & (correlations >= LOST * usual)
-    fitted = matched & (np.array(in_view) >= LEAST_IN_VIEW)
-    keys = key_frames(estimate)
-    doubts = [np.interp(estimate.frames, keys.frames, each) for each in deviations(engine, keys, FINEST).T]
-    own_bones = None
-    if case.own_bones and case.patient:
-        placed = zip(BONES, case.mirror @ case.patient.bones_from_scan, strict=True)
-        own_bones = {name: case.own_bones.meshes[name].moved(pose) for name, pose in placed}
-    bones = case.meshes(shapes)
-    placed = case.mirror @ poses @ case.mirror
-    measured = measure_frames(bones, placed, fitted, case.side)
-    # A gap opens partly along the beam, where one view does not see it.
-    shares = [
-        np.hypot(engine.scale_uncertainty, UNSEEN_OPENING * ("_gap_" in key or "_mid_" in key)) for key in measured
-    ]
-    return WristFit(
-        method="default",
-        side=case.side,
-        radius_at=None,
-        bones=bones,
-        own_bones=own_bones,
-        poses=placed,
-        correlations=correlations,
-        fitted=fitted,
-        pinned=np.zeros(len(poses), bool),
-        reliability=reliability_of(case.model, shapes, poses),
-        measured=measured,
-        deviations={
-            key: np.hypot(own, share * np.nan_to_num(measured[key]) * key.endswith("_mm"))
-            for key, own, share in zip(measured, doubts, shares, strict=True)
-        },
-        scale_uncertainty=engine.scale_uncertainty,
-        facing=estimate.view.rotation,
-        polarities=tuple(estimate.view.polarities),
-    )
-
-
-def reliability_of(model: WristModel, shapes: Array, poses: Array) -> Array:
-    """Eq. 12 is in mm squared, yet the paper compares it with a voxel. So this is its root."""
-    scale = size_of(shapes) / size_of(model.mean_shapes)
-    in_wrist = invert(poses[:, [RADIUS]]) @ poses
-    vectors = to_vectors(at_scale(in_wrist, 1 / scale))
-    kinematic = to_poses(model.kinematic.project(vectors * POSE_WEIGHTS) / POSE_WEIGHTS)
-    kinematic[..., :3, 3] *= scale
-    return np.sqrt((apply((in_wrist - kinematic)[:, CARPALS], shapes[CARPALS, ::10]) ** 2).sum(-1).mean((1, 2)))

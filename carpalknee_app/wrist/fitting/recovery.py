@@ -4,8 +4,9 @@ import numpy as np
 
 from carpalknee_app.arrays import Array
 from carpalknee_app.geometry.transforms import apply, mirror_if_left
-from carpalknee_app.wrist.fitting.estimate import Estimate, Person, View
-from carpalknee_app.wrist.fitting.prior import POSE_SIZE, Prior
+from carpalknee_app.wrist.fitting.estimate import POSE_PART, Estimate, Orientation, Person
+from carpalknee_app.wrist.fitting.pose_prior import POSE_SIZE
+from carpalknee_app.wrist.fitting.prior import Prior
 from carpalknee_app.wrist.fitting.result import WristFit
 from carpalknee_app.xray.solver.image_term import repeats
 
@@ -19,10 +20,15 @@ def recover_estimate(fit: WristFit, prior: Prior) -> Estimate:
     A fit keeps neither its cortex nor its metacarpals. They come back as the prior expects them for these bones.
     """
     mirror = mirror_if_left(fit.side)
-    view = View(fit.facing, *fit.polarities)
-    states = view.states(mirror @ fit.poses @ mirror)
-    person = _likeliest_person(prior, apply(mirror, fit.shapes), states[sound_frames(fit), 6:])
-    return Estimate(view, person, frames=np.arange(len(states)), states=states, correlations=fit.correlations)
+    orientation = Orientation(fit.facing, tuple(fit.polarities))
+    states = orientation.states(mirror @ fit.poses @ mirror)
+    return Estimate(
+        orientation=orientation,
+        person=_likeliest_person(prior, apply(mirror, fit.shapes), states[sound_frames(fit), POSE_PART]),
+        frames=np.arange(len(states)),
+        states=states,
+        correlations=fit.correlations,
+    )
 
 
 def sound_frames(fit: WristFit) -> Array:
@@ -41,8 +47,8 @@ def _likeliest_person(prior: Prior, shapes: Array, pose_vectors: Array) -> Perso
     noise = SURFACE_NOISE**2 * np.eye(len(indices))
     noise[:POSE_SIZE, :POSE_SIZE] = prior.motion * repeats(frame_count) / frame_count
 
-    covariance = prior.shared[np.ix_(indices, indices)] + noise
-    return Person(prior, prior.shared[:, indices] @ np.linalg.solve(covariance, observed))
+    covariance = prior.covariance[np.ix_(indices, indices)] + noise
+    return Person(prior, prior.covariance[:, indices] @ np.linalg.solve(covariance, observed))
 
 
 def _project_shapes(prior: Prior, shapes: Array) -> tuple[Array, Array]:
@@ -50,7 +56,7 @@ def _project_shapes(prior: Prior, shapes: Array) -> tuple[Array, Array]:
     indices = []
     coefficients = []
     first = POSE_SIZE
-    for body, shape in zip(prior.bodies[: len(shapes)], shapes, strict=True):
+    for body, shape in zip(prior.bones, shapes, strict=True):
         modes = body.modes.reshape(len(body.modes), shape.size)
         departure = (shape - body.mesh.points).ravel()
         indices.append(first + np.arange(len(modes)))

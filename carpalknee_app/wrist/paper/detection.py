@@ -9,7 +9,7 @@ from carpalknee_app.arrays import Array
 from carpalknee_app.stats.roc import Roc, held_out_thresholds, roc
 from carpalknee_app.wrist.assessment.finding import PAPER_DISTANCE, PAPER_RATIO, PairTest
 
-PAPER_WEIGHTED_DISTANCE = 2.8
+PAPER_WEIGHTED_DISTANCE = 2.8  # the paper's threshold for the weighted mean of Eq. 14
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,28 +21,64 @@ class Detector:
     specificity: float
 
 
+@dataclass(frozen=True, eq=False)
+class _Scores:
+    """Scores that are higher for an injury. A subject may have many, one for each frame."""
+
+    values: Array
+    subjects: Array  # whose each is
+    injured: Array  # (S,)
+
+    @classmethod
+    def one_each(cls, values: Sequence[float] | Array, injured: Array) -> _Scores:
+        return cls(np.asarray(values), np.arange(len(injured)), injured)
+
+    def thresholds(self, fixed: float | None) -> Array:
+        """(S,): the `fixed` one, or else for each subject the best on all the others."""
+        if fixed is not None:
+            return np.full(len(self.injured), fixed)
+        return held_out_thresholds(self.values, self.injured[self.subjects], self.subjects)
+
+    def detector(self, thresholds: Array) -> Detector:
+        called = self.values > thresholds[self.subjects]
+        truth = self.injured[self.subjects]
+        return Detector(
+            curve=roc(self.values, truth),
+            sensitivity=float(called[truth].mean()),
+            specificity=float(1 - called[~truth].mean()),
+        )
+
+
 def detectors(tests: Sequence[PairTest], injured: Array, *, paper_thresholds: bool = False) -> dict[str, Detector]:
+    """By the score's title. There is one test for each subject, and `injured` is the truth of each."""
+    distance_limit = PAPER_DISTANCE if paper_thresholds else None
+    weighted_limit = PAPER_WEIGHTED_DISTANCE if paper_thresholds else None
+    abnormal_share_limit = 1 - PAPER_RATIO if paper_thresholds else None
+
     distances = [test.distances[np.isfinite(test.distances)] for test in tests]
-    everyone = np.arange(len(tests))
-    frames, owners = np.concatenate(distances), np.repeat(everyone, [len(own) for own in distances])
+    owners = np.repeat(np.arange(len(tests)), [len(own) for own in distances])
+    frames = _Scores(np.concatenate(distances), owners, injured)
+    frame_thresholds = frames.thresholds(distance_limit)
 
-    def thresholds(scores: Array, subjects: Array, paper: float | None) -> Array:
-        if paper_thresholds and paper:
-            return np.full(len(tests), paper)
-        return held_out_thresholds(scores, injured[subjects], subjects)
-
-    def detector(scores: Array, subjects: Array, limits: Array) -> Detector:
-        called, truth = scores > limits[subjects], injured[subjects]
-        return Detector(roc(scores, truth), float(called[truth].mean()), float(1 - called[~truth].mean()))
-
-    by_frame = thresholds(frames, owners, PAPER_DISTANCE)
-    # Row i is everyone's share of abnormal frames, at the threshold that was chosen without subject i.
-    shares = np.array([[np.mean(own > limit) for own in distances] for limit in by_frame])
-    ratios = np.array([thresholds(row, everyone, 1 - PAPER_RATIO)[subject] for subject, row in enumerate(shares)])
-    weighted, gaps = np.transpose([(test.weighted_distance, test.widest_gap) for test in tests])
+    weighted = _Scores.one_each([test.weighted_distance for test in tests], injured)
+    gaps = _Scores.one_each([test.widest_gap for test in tests], injured)
     return {
-        "Each frame's distance": detector(frames, owners, by_frame),
-        "Weighted mean distance": detector(weighted, everyone, thresholds(weighted, everyone, PAPER_WEIGHTED_DISTANCE)),
-        "Normal frame ratio": detector(shares.diagonal(), everyone, ratios),
-        "Widest gap": detector(gaps, everyone, thresholds(gaps, everyone, None)),
+        "Each frame's distance": frames.detector(frame_thresholds),
+        "Weighted mean distance": weighted.detector(weighted.thresholds(weighted_limit)),
+        "Normal frame ratio": _by_abnormal_share(distances, injured, frame_thresholds, abnormal_share_limit),
+        # The paper has no threshold for the gap.
+        "Widest gap": gaps.detector(gaps.thresholds(None)),
     }
+
+
+def _by_abnormal_share(
+    distances: Sequence[Array], injured: Array, frame_thresholds: Array, fixed: float | None
+) -> Detector:
+    """This score takes two thresholds, one for a frame and one for the share. A subject has a say in neither."""
+    own_shares = []
+    thresholds = []
+    for subject, frame_threshold in enumerate(frame_thresholds):
+        shares = [np.mean(own > frame_threshold) for own in distances]
+        own_shares.append(shares[subject])
+        thresholds.append(_Scores.one_each(shares, injured).thresholds(fixed)[subject])
+    return _Scores.one_each(own_shares, injured).detector(np.array(thresholds))

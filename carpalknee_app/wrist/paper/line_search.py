@@ -6,21 +6,36 @@ import numpy as np
 
 from carpalknee_app.arrays import Array
 
+FARTHEST_MINIMUM = 2  # search ranges: a parabola is not believed any further off
+
 
 def sweep(cost: Callable[[Array], float], values: Array, indices: Iterable[int], ranges: Array) -> tuple[Array, bool]:
     """Improve each parameter in turn by a parabola through three costs. Also whether each had its minimum near."""
-    here, all_minima = cost(values), True
+    here = cost(values)
+    all_minima = True
     for index in indices:
-        step = ranges[index] * np.eye(1, len(values), index)[0]
-        below, above = cost(values - step), cost(values + step)
-        curvature = below + above - 2 * here
-        ways = [(here, 0.0), (below, -1.0), (above, 1.0)]
-        if curvature > 0 and abs(below - above) <= 4 * curvature:
-            # The cost is no true parabola, so its minimum is kept only where it is better.
-            way = (below - above) / (2 * curvature)
-            ways[1:] = [(cost(values + way * step), way)]
-        else:
+        step = np.zeros(len(values))
+        step[index] = ranges[index]
+        below = cost(values - step)
+        above = cost(values + step)
+
+        # Each candidate is a cost, and the steps that lead to it.
+        vertex = _parabola_minimum(below, here, above)
+        if vertex is None:
+            candidates = [(below, -1.0), (above, 1.0)]
             all_minima = False
-        here, way = min(ways)
-        values = values + way * step
+        else:
+            candidates = [(cost(values + vertex * step), vertex)]
+
+        # The cost is no true parabola, so a candidate is kept only where it is better.
+        here, steps = min([(here, 0.0), *candidates])
+        values = values + steps * step
     return values, all_minima
+
+
+def _parabola_minimum(below: float, here: float, above: float) -> float | None:
+    """Where the parabola through costs at -1, 0 and 1 is lowest, if it has a minimum near."""
+    curvature = below + above - 2 * here
+    if curvature > 0 and abs(below - above) <= 2 * FARTHEST_MINIMUM * curvature:
+        return (below - above) / (2 * curvature)
+    return None

@@ -1,191 +1,211 @@
-"""The paper's own fit (section IV), kept as the reference that the default engine is measured against.
+"""The paper's own fit (section IV), kept as the reference that the default method is measured against.
 
 The paper knows which way the forearm lies. Here the default's search supplies that, and the starting place.
 """
 
-from collections.abc import Callable
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy import ndimage
 
 from carpalknee_app.arrays import Array
-from carpalknee_app.geometry.transforms import apply, compose, rotation_matrices
+from carpalknee_app.geometry.transforms import apply
 from carpalknee_app.progress import Progress
-from carpalknee_app.stats.gaussian import GaussianModel
-from carpalknee_app.wrist.anatomy.bones import BONES, RADIUS, bone_sphere
-from carpalknee_app.wrist.anatomy.kinematics import to_poses
-from carpalknee_app.wrist.paper.enhancement import PYRAMID_LEVELS, enhanced, gradients, pyramid, standardised
+from carpalknee_app.wrist.anatomy.bones import BONES, RADIUS
+from carpalknee_app.wrist.paper.cost import FRAME_WEIGHTS, POINT_STRIDE, VOXEL, Cost, Level, gradient_under
+from carpalknee_app.wrist.paper.enhancement import PYRAMID_LEVELS, enhanced, gradients, pyramid
+from carpalknee_app.wrist.paper.hybrid import (
+    GLOBAL,
+    GLOBAL_SCALE,
+    GLOBAL_SHIFT,
+    GLOBAL_TURN,
+    LOCAL,
+    LOCAL_SCALES,
+    LOCAL_SHIFTS,
+    LOCAL_TURNS,
+    PARAMETER_COUNT,
+    POSE,
+    SHAPE,
+    Hybrid,
+)
 from carpalknee_app.wrist.paper.line_search import sweep
-from carpalknee_app.wrist.training.model import PAPER_POSE_MODES, PAPER_SHAPE_MODES, POSE_WEIGHTS
 from carpalknee_app.xray.acquisition.camera import Camera
-from carpalknee_app.xray.rendering.projection import add_depths
-from carpalknee_app.xray.rendering.pyramid import Frame, Grid
+from carpalknee_app.xray.rendering.frame import Frame
+from carpalknee_app.xray.rendering.pyramid import Grid, HalfSpace
 from carpalknee_app.xray.solver.view import CUT_MARGIN
 
-VOXEL, FIELD = 0.5, 256  # mm, and the voxels across the part of the frame that is used
-FRAME_WEIGHTS = {-1: 0.2, 0: 0.6, 1: 0.2}
-OMEGA, PHI = -0.2, 10 * VOXEL  # Eq. 11, whose lengths are taken to be in voxels like the rest
-ROUNDS, SMALLEST_RANGE = 4, 0.2  # the paper gives neither of its thresholds
-MARGIN = 3  # pixels round the bones that a cost looks at
-
-# The parameters, in one vector. Global: tx, tz, r1, r2, r3 and s, since depth is held. Local: three shifts,
-# three turns and a scale for each bone.
-GLOBAL, POSE = np.arange(6), 6 + np.arange(PAPER_POSE_MODES)
-LOCAL = POSE[-1] + 1 + np.arange(7 * len(BONES)).reshape(-1, 7)
-SHAPE = LOCAL[-1, -1] + 1 + np.arange(PAPER_SHAPE_MODES)
-SHIFT, TURN, SCALE = 4 * VOXEL, np.radians(4), 0.2
-RANGES = np.r_[
-    SHIFT,
-    SHIFT,
-    TURN,
-    TURN,
-    TURN,
-    SCALE,
-    1,
-    1,
-    np.tile([SHIFT] * 3 + [TURN] * 3 + [SCALE], len(BONES)),
-    np.ones(len(SHAPE)),
-]
+COARSEST = PYRAMID_LEVELS - 1
+WHOLLY_SHOWN = 0.99  # of a pixel, for it to count
 
 
-@dataclass(frozen=True, eq=False)
-class Hybrid:
-    """Eq. 1. With `free_size` off, as for a patient's own bones, no scale is fitted."""
+@dataclass(frozen=True)
+class PaperSettings:
+    # The voxels across the part of the frame that is used.
+    field: int = 256
 
-    shape: GaussianModel
-    pose: GaussianModel
-    camera_from_wrist: Array
-    free_size: bool = True
-    local_scale: bool = True
+    # How far either way the search first looks: in mm, in degrees, as a share, and in standard deviations.
+    shift_range: float = 4 * VOXEL
+    turn_range: float = 4.0
+    scale_range: float = 0.2
+    mode_range: float = 1.0
 
-    def shapes(self, values: Array) -> Array:
-        shapes = self.shape.instance(values[SHAPE[: len(self.shape.variances)]]).reshape(len(BONES), -1, 3)
-        return shapes * np.exp(values[GLOBAL[5]] + values[LOCAL[:, 6]])[:, None, None]
+    # A level ends after this many rounds, or once the ranges are under this share. The paper gives neither.
+    rounds: int = 4
+    smallest_range: float = 0.2
+    # The first frame has its scales and its shape to find too.
+    first_frame_rounds: int = 8
+    # Some parameter of seventy nearly always lacks a minimum, so a mean move under this share of the ranges
+    # counts as settled too.
+    small_move: float = 0.5
 
-    def poses(self, values: Array, *, local: bool = True) -> Array:
-        """Eq. 2 and 5."""
-        model = to_poses(self.pose.instance(values[POSE[: len(self.pose.variances)]]) / POSE_WEIGHTS)
-        own = values[LOCAL] * local
-        bones = compose(
-            model[:, :3, :3] @ rotation_matrices(own[:, 3:6]), np.exp(values[GLOBAL[5]]) * model[:, :3, 3] + own[:, :3]
-        )
-        start = self.camera_from_wrist
-        return compose(rotation_matrices(values[2:5]) @ start[:3, :3], start[:3, 3] + [*values[:2], 0]) @ bones
+    @property
+    def ranges(self) -> Array:
+        """One for each parameter."""
+        ranges = np.empty(PARAMETER_COUNT)
+        ranges[GLOBAL_SHIFT] = ranges[LOCAL_SHIFTS] = self.shift_range
+        ranges[GLOBAL_TURN] = ranges[LOCAL_TURNS] = np.radians(self.turn_range)
+        ranges[GLOBAL_SCALE] = ranges[LOCAL_SCALES] = self.scale_range
+        ranges[POSE] = ranges[SHAPE] = self.mode_range
+        return ranges
+
+
+DEFAULT_SETTINGS = PaperSettings()
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class _Group:
+    """Parameters that are searched together, the bones that they move, and those whose region judges them."""
+
+    indices: Array
+    moving: list[int]
+    watched: list[int]
 
 
 @dataclass(frozen=True, eq=False)
-class _Level:
-    """One level of the pyramid, for one frame."""
+class _Pyramid:
+    """One frame's levels, from the finest."""
 
-    camera: Camera
-    shown: Array
-    features: dict[int, Array]  # the gradients of the frames before, at and after it
-    earlier: Array | None  # (10, N): the last frame's gradient magnitude at its fitted points
+    features: list[Array]
+    shown: list[Array]
+
+
+class _Field:
+    """A square of voxels round a point, in each frame of a run."""
+
+    def __init__(self, frames: Sequence[Frame], polarity: int, middle: Array, size: int) -> None:
+        camera = frames[0].camera
+        self._frames = frames
+        self._polarity = polarity
+        self._shape = (size, size)
+        self._spacing = VOXEL * camera.focal / middle[2]
+        self._first = camera.project(middle) - self._spacing * size / 2
+        self._camera = camera.resampled(self._first, self._spacing)
+        self._pyramids: dict[int, _Pyramid] = {}
+
+    def level(self, frame: int, depth: int, last_points: Array) -> Level:
+        """`depth` is 0 at the finest level. `last_points` are the bones' in the frame before."""
+        pyramids = self._pyramids_round(frame)
+        features = {other - frame: own.features[depth] for other, own in pyramids.items()}
+        camera = self._camera_at(depth)
+        earlier = gradient_under(last_points, features[-1], camera) if frame > 0 else None
+        return Level(camera=camera, shown=pyramids[frame].shown[depth], features=features, earlier=earlier)
+
+    def _camera_at(self, depth: int) -> Camera:
+        factor = 2**depth
+        return self._camera.resampled(np.full(2, (factor - 1) / 2), factor)
+
+    def _pyramids_round(self, frame: int) -> dict[int, _Pyramid]:
+        """Those of a frame and its neighbours. Only these are kept, since a run's would fill the memory."""
+        wanted = [frame + offset for offset in FRAME_WEIGHTS if 0 <= frame + offset < len(self._frames)]
+        self._pyramids = {other: self._pyramids.get(other) or self._prepared(other) for other in wanted}
+        return self._pyramids
+
+    def _prepared(self, frame: int) -> _Pyramid:
+        image, shown = self._frames[frame].resampled(self._first, self._spacing, self._shape)
+        levels = pyramid(enhanced(self._polarity * image))
+        return _Pyramid(features=[gradients(level) for level in levels], shown=pyramid(shown))
 
 
 def fit_by_paper(
-    hybrid: Hybrid, frames: list[Frame], polarity: int, start: Array, progress: Progress
+    hybrid: Hybrid,
+    frames: Sequence[Frame],
+    *,
+    polarity: int,
+    start: Array,
+    settings: PaperSettings = DEFAULT_SETTINGS,
+    progress: Progress,
 ) -> tuple[Array, Array]:
     """The (10, 1002, 3) shapes and the (F, 10, 4, 4) poses. `start` is the first frame's two pose coefficients."""
-    values = np.zeros(len(RANGES))
-    values[POSE[: len(start)]] = start
+    values = np.zeros(PARAMETER_COUNT)
+    values[hybrid.pose_indices] = start
     middle = hybrid.poses(values)[:, :3, 3].mean(0)
-    spacing = VOXEL * frames[0].camera.focal / middle[2]
-    first = frames[0].camera.project(middle) - spacing * FIELD / 2
-    camera = frames[0].camera.resampled(first, spacing)
+    field = _Field(frames, polarity, middle, settings.field)
 
-    def prepared(frame: int) -> tuple[list[Array], list[Array]]:
-        image, shown = frames[frame].resampled(first, spacing, (FIELD, FIELD))
-        return [gradients(level) for level in pyramid(enhanced(polarity * image))], pyramid(shown)
-
-    poses, window = [], {0: prepared(0)}
+    poses = []
     for frame in progress.over("Fitting by the paper's method", range(len(frames))):
-        window = {
-            each: window.get(each) or prepared(each)
-            for each in (frame - 1, frame, frame + 1)
-            if 0 <= each < len(frames)
-        }
-        before = apply(hybrid.poses(values), hybrid.shapes(values)[:, ::4])
-        for depth in reversed(range(PYRAMID_LEVELS)):
-            coarse = camera.resampled(np.full(2, (2**depth - 1) / 2), 2**depth)
-            features = {each - frame: levels[depth] for each, (levels, _) in window.items()}
-            earlier = _sampled(features[-1][0], coarse, before) if frame else None
-            values = _optimised(
-                hybrid, _Level(coarse, window[frame][1][depth], features, earlier), values, not frame, progress
-            )
+        last_points = apply(hybrid.poses(values), hybrid.shapes(values)[:, ::POINT_STRIDE])
+        rounds = settings.first_frame_rounds if frame == 0 else settings.rounds
+        for depth in range(COARSEST, -1, -1):
+            level = _without_shaft(field.level(frame, depth, last_points), hybrid, values)
+            groups = _groups(hybrid, is_first_frame=frame == 0, is_coarsest=depth == COARSEST)
+            values = _optimised(hybrid, level, values, groups, rounds=rounds, settings=settings, progress=progress)
         poses.append(hybrid.poses(values))
     return hybrid.shapes(values), np.array(poses)
 
 
-def _optimised(hybrid: Hybrid, level: _Level, values: Array, is_first: bool, progress: Progress) -> Array:
+def _without_shaft(level: Level, hybrid: Hybrid, values: Array) -> Level:
+    """The model's radius ends where the real one goes on, so that part of the frame is hidden."""
+    pose = hybrid.poses(values)[RADIUS]
+    end = hybrid.shapes(values)[RADIUS, :, 2].max() - CUT_MARGIN
+    past_end = HalfSpace(apply(pose, np.array([0, 0, end])), pose[:3, 2])
+    grid = Grid(level.camera, VOXEL, level.shown.astype(np.float32), [past_end])
+    return replace(level, shown=grid.shown > WHOLLY_SHOWN)
+
+
+def _groups(hybrid: Hybrid, *, is_first_frame: bool, is_coarsest: bool) -> list[_Group]:
     """In the paper's order. Scales and shape are found in the first frame only."""
-    sized = is_first and hybrid.free_size
-    end = hybrid.poses(values)[RADIUS], hybrid.shapes(values)[RADIUS, :, 2].max() - CUT_MARGIN
-    hidden = apply(end[0], np.array([0, 0, end[1]])), end[0][:3, 2]
-    level = replace(level, shown=Grid(level.camera, VOXEL, level.shown.astype(np.float32), [hidden]).shown > 0.99)
-    everything, share = list(range(len(BONES))), 1.0
+    fits_size = is_first_frame and hybrid.free_size
+    bones = list(range(len(BONES)))
     groups = [
-        (everything, everything, GLOBAL[: 5 + sized]),
-        (everything, everything[1:], POSE[: len(hybrid.pose.variances)]),
+        _Group(indices=GLOBAL if fits_size else GLOBAL[:-1], moving=bones, watched=bones),
+        _Group(indices=hybrid.pose_indices, moving=bones, watched=[bone for bone in bones if bone != RADIUS]),
     ]
     # At the coarsest level a carpal is six pixels wide, and on its own it jumps to the base of a metacarpal.
-    if len(level.shown) > FIELD >> (PYRAMID_LEVELS - 1):
-        groups += [([bone], [bone], LOCAL[bone, : 6 + (sized and hybrid.local_scale)]) for bone in everything]
-        groups += [(everything, everything, SHAPE[: len(hybrid.shape.variances)])] * sized
-    for _ in range(ROUNDS * (2 if is_first else 1)):
-        before, settled = values, True
-        for moving, watched, indices in groups:
+    if is_coarsest:
+        return groups
+
+    local = LOCAL if fits_size and hybrid.local_scale else LOCAL[:, :-1]
+    groups += [_Group(indices=local[bone], moving=[bone], watched=[bone]) for bone in bones]
+    if fits_size:
+        groups.append(_Group(indices=hybrid.shape_indices, moving=bones, watched=bones))
+    return groups
+
+
+def _optimised(
+    hybrid: Hybrid,
+    level: Level,
+    values: Array,
+    groups: Sequence[_Group],
+    *,
+    rounds: int,
+    settings: PaperSettings,
+    progress: Progress,
+) -> Array:
+    """Sweep each group in turn, round after round. The ranges halve whenever a round has settled."""
+    share = 1.0
+    for _ in range(rounds):
+        ranges = share * settings.ranges
+        before = values
+        settled = True
+        for group in groups:
             progress.check()
-            values, all_minima = sweep(_cost(hybrid, level, values, moving, watched), values, indices, share * RANGES)
+            cost = Cost(hybrid, level, values, moving=group.moving, watched=group.watched)
+            values, all_minima = sweep(cost, values, group.indices, ranges)
             settled &= all_minima
-        # Some parameter of seventy nearly always lacks a minimum, so a small move counts as settled too.
-        if settled or np.abs((values - before) / (share * RANGES)).mean() < 0.5:
+
+        mean_move = np.abs((values - before) / ranges).mean()
+        if settled or mean_move < settings.small_move:
             share /= 2
-        if share < SMALLEST_RANGE:
+        if share < settings.smallest_range:
             break
     return values
-
-
-def _cost(
-    hybrid: Hybrid, level: _Level, start: Array, moving: list[int], watched: list[int]
-) -> Callable[[Array], float]:
-    """Eq. 10 over the region round the `watched` bones; and, where one bone alone moves, Eq. 11."""
-    shapes, poses, triangles = hybrid.shapes(start), hybrid.poses(start), bone_sphere().triangles
-    pixels = level.camera.project(apply(poses[watched], shapes[watched])).reshape(-1, 2)
-    size = len(level.shown)
-    left, top = np.clip(pixels.min(0) - MARGIN, 0, size - 4).astype(int)
-    right, bottom = np.clip(pixels.max(0) + MARGIN + 1, [left + 4, top + 4], size).astype(int)
-    region, camera = (slice(top, bottom), slice(left, right)), level.camera.resampled(np.array([left, top]), 1.0)
-    counted = level.shown[region] & np.pad(np.ones((bottom - top - 2, right - left - 2), bool), 1)
-    if counted.sum() < 4:
-        return lambda _: 0.0
-    wanted = sum(
-        FRAME_WEIGHTS[each] * standardised(features[:, *region][:, counted])
-        for each, features in level.features.items()
-    )
-    still = np.zeros(counted.shape)
-    for bone in set(range(len(BONES))) - set(moving):
-        add_depths(still, shapes[bone], triangles, 1.0, poses[bone], camera)
-    kinematic = hybrid.poses(start, local=False)[moving]
-    sizes = np.r_[GLOBAL[5], LOCAL[:, 6], SHAPE]
-
-    def cost(values: Array) -> float:
-        now = shapes if (values[sizes] == start[sizes]).all() else hybrid.shapes(values)
-        placed, image = hybrid.poses(values), still.copy()
-        for bone in moving:
-            add_depths(image, now[bone], triangles, 1.0, placed[bone], camera)
-        total = -np.vdot(wanted, standardised(gradients(image)[:, counted]))
-        points = apply(placed[moving], now[moving, ::4])
-        if level.earlier is not None:
-            here = _sampled(level.features[0][0], level.camera, points)
-            total -= standardised(level.earlier[moving].ravel()) @ standardised(here.ravel())
-        if len(moving) == 1:
-            total += OMEGA * np.exp(-((points - apply(kinematic, now[moving, ::4])) ** 2).sum(-1).mean() / (2 * PHI**2))
-        return float(total)
-
-    return cost
-
-
-def _sampled(image: Array, camera: Camera, points: Array) -> Array:
-    return ndimage.map_coordinates(image, np.moveaxis(camera.project(points), -1, 0)[::-1], order=1)

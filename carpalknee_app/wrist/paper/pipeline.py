@@ -13,50 +13,74 @@ from carpalknee_app.wrist.anatomy.bones import RADIUS
 from carpalknee_app.wrist.anatomy.kinematics import to_vectors
 from carpalknee_app.wrist.anatomy.measures import MEASURES
 from carpalknee_app.wrist.fitting.estimate import Estimate
-from carpalknee_app.wrist.fitting.pipeline import Case, accepted, locate, reliability_of, to_result
+from carpalknee_app.wrist.fitting.pipeline import Case, accepted, locate, to_result
+from carpalknee_app.wrist.fitting.quality import reliability_of
 from carpalknee_app.wrist.fitting.result import WristFit, measure_frames
-from carpalknee_app.wrist.fitting.solver import Engine
 from carpalknee_app.wrist.fitting.tracking import track
-from carpalknee_app.wrist.paper.method import VOXEL, Hybrid, fit_by_paper
+from carpalknee_app.wrist.paper.cost import VOXEL
+from carpalknee_app.wrist.paper.hybrid import Hybrid
+from carpalknee_app.wrist.paper.method import fit_by_paper
 from carpalknee_app.wrist.training.model import PAPER_SHAPE_MODES, POSE_WEIGHTS
 
 
 def fit_run_by_paper(
     case: Case, *, radius_at: Array | None = None, local_scale: bool = True, progress: Progress = SILENT
 ) -> WristFit:
-    """`radius_at` is as for `fit_run`. Without `local_scale`, this is Table I's last column."""
+    """`radius_at` is as for `fit_run`. Without `local_scale`, this is Table I's last column.
+
+    A frame counts as fitted by the paper's own rule, and if the default method finds a wrist in it too.
+    """
     with single_threaded_blas():
-        engine, first = locate(case, radius_at, progress)
-        fit = _by_paper(case, engine, first, local_scale)
+        solver, first = locate(case, radius_at, progress)
+        hybrid, start = _starting_model(case, first, local_scale=local_scale)
+        shapes, poses = fit_by_paper(
+            hybrid, solver.views[0].frames, polarity=first.orientation.polarities[0], start=start, progress=progress
+        )
+        by_default = to_result(case, solver, track(solver, first))
+        fit = _with_bones(by_default, case, shapes, poses)
     return accepted(fit, radius_at)
 
 
-def _by_paper(case: Case, engine: Engine, first: Estimate, local_scale: bool) -> WristFit:
-    """Its frames count as fitted by the paper's own rule, and if the default engine finds a wrist in them too."""
-    model, poses = case.model, first.view.poses(first.states[0])
-    shape, pose = model.shape.truncate(PAPER_SHAPE_MODES), model.kinematic
+def _starting_model(case: Case, first: Estimate, *, local_scale: bool) -> tuple[Hybrid, Array]:
+    """The hybrid model where the search found the wrist, and its pose coefficients there."""
+    poses = first.poses(0)
+    pose_model = case.model.kinematic
     if case.patient:
-        shape = GaussianModel.from_samples(case.patient.shapes.reshape(1, -1))
+        # The shape model is the patient's bones alone, and the pose model is moved to pass through their scan.
+        shape_model = GaussianModel.from_samples(case.patient.shapes.reshape(1, -1))
         scanned = to_vectors(case.patient.poses[0]) * POSE_WEIGHTS
-        pose = replace(pose, mean=pose.mean + scanned - pose.project(scanned))
-    else:  # The paper holds the wrist at its known distance, and fits its size.
-        poses[:, :3, 3] *= engine.run.depth / poses[RADIUS, 2, 3]
-    start = pose.coefficients(to_vectors(invert(poses[RADIUS]) @ poses) * POSE_WEIGHTS)
-    hybrid = Hybrid(shape, pose, poses[RADIUS], case.patient is None, local_scale)
-    shapes, poses = fit_by_paper(hybrid, engine.frames, first.view.polarity, start, engine.progress)
+        pose_model = replace(pose_model, mean=pose_model.mean + scanned - pose_model.project(scanned))
+    else:
+        # The paper holds the wrist at its known distance, and fits its size.
+        shape_model = case.model.shape.truncate(PAPER_SHAPE_MODES)
+        poses[:, :3, 3] *= case.run.depth / poses[RADIUS, 2, 3]
 
-    default = to_result(case, engine, track(engine, first, lambda _: None))
-    reliability = reliability_of(model, shapes, poses)
-    fitted = default.fitted & (reliability - reliability.mean() < VOXEL)
+    hybrid = Hybrid(
+        shape=shape_model,
+        pose=pose_model,
+        camera_from_wrist=poses[RADIUS],
+        free_size=case.patient is None,
+        local_scale=local_scale,
+    )
+    in_wrist = invert(poses[RADIUS]) @ poses
+    return hybrid, pose_model.coefficients(to_vectors(in_wrist) * POSE_WEIGHTS)
+
+
+def _with_bones(by_default: WristFit, case: Case, shapes: Array, poses: Array) -> WristFit:
+    """The default method's fit, with the paper's shapes and poses of the right wrist in place of its own."""
+    reliability = reliability_of(case.model, shapes, poses)
+    is_reliable = reliability - reliability.mean() < VOXEL
+    fitted = by_default.fitted & is_reliable
+
     bones = case.meshes(shapes)
-    placed = case.mirror @ poses @ case.mirror
+    poses = case.mirrored(poses)
     return replace(
-        default,
+        by_default,
         method="paper",
         bones=bones,
-        poses=placed,
+        poses=poses,
         fitted=fitted,
         reliability=reliability,
-        measured=measure_frames(bones, placed, fitted, case.side),
-        deviations={key: np.full(len(fitted), np.nan) for key in MEASURES},
+        measured=measure_frames(bones, poses, fitted, case.side),
+        deviations={key: np.full(len(poses), np.nan) for key in MEASURES},
     )

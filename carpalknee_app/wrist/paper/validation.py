@@ -11,6 +11,8 @@ from carpalknee_app.wrist.anatomy.kinematics import wrist_angles
 from carpalknee_app.wrist.anatomy.measures import DEVIATION, MEASURES, measure, point_distances
 from carpalknee_app.wrist.fitting.result import WristFit
 
+PAPER_AXES = [0, 2, 1]  # The paper's y is the camera's depth, and its z runs along the rows.
+
 
 @dataclass(frozen=True, eq=False)
 class FitErrors:
@@ -24,15 +26,25 @@ class FitErrors:
 
 def fit_errors(fit: WristFit, shapes: Array, poses: Array) -> FitErrors:
     """Against a right wrist's true (10, 1002, 3) shapes and (F, 10, 4, 4) poses. The depth error is left in."""
-    own_shapes, own_poses, poses = (fit.shapes, fit.poses[fit.fitted], poses[fit.fitted])
-    got, wanted = apply(own_poses, own_shapes), apply(poses, shapes)
-    apart = np.abs(got - wanted)[:, CARPALS][..., [0, 2, 1]]
-    vertices = np.concatenate([np.linalg.norm(apart, axis=-1, keepdims=True), apart], axis=-1).mean((0, 2))
+    true_poses = poses[fit.fitted]
+    fitted_points = apply(fit.poses[fit.fitted], fit.shapes)
+    true_points = apply(true_poses, shapes)
 
-    truth = measure(Wrist(shapes, invert(poses[:, [RADIUS]]) @ poses))
-    misses = {key: fit.measures[key][fit.fitted] - truth[key] for key in MEASURES}
-    covered = {key: np.abs(own) <= fit.interval(key)[fit.fitted] for key, own in misses.items()}
-    return FitErrors(float(fit.fitted.mean()), vertices, misses, covered)
+    truth = measure(Wrist(shapes, invert(true_poses[:, [RADIUS]]) @ true_poses))
+    errors = {key: fit.measures[key][fit.fitted] - truth[key] for key in MEASURES}
+    return FitErrors(
+        fitted=float(fit.fitted.mean()),
+        vertices=_vertex_errors(fitted_points, true_points),
+        measures=errors,
+        covered={key: np.abs(errors[key]) <= fit.interval(key)[fit.fitted] for key in MEASURES},
+    )
+
+
+def _vertex_errors(fitted: Array, true: Array) -> Array:
+    """Table I, from (F, 10, 1002, 3) points."""
+    by_axis = np.abs(fitted - true)[:, CARPALS][..., PAPER_AXES]
+    in_3d = np.linalg.norm(by_axis, axis=-1, keepdims=True)
+    return np.concatenate([in_3d, by_axis], axis=-1).mean((0, 2))
 
 
 def matched_errors(fit: WristFit, scanned: Wrist) -> Array:
@@ -43,11 +55,17 @@ def matched_errors(fit: WristFit, scanned: Wrist) -> Array:
     in its own cohort.
     """
     shapes = fit.shapes
-    got = point_distances(apply(fit.poses, shapes)) * size_of(scanned.shapes) / size_of(shapes)
-    deviations = wrist_angles(scanned.poses)[:, 1]
-    order = np.argsort(deviations)
-    wanted = np.interp(
-        np.radians(fit.measures[DEVIATION]), deviations[order], point_distances(scanned.points)[order], np.nan, np.nan
+    fitted = point_distances(apply(fit.poses, shapes)) * size_of(scanned.shapes) / size_of(shapes)
+
+    scanned_deviations = wrist_angles(scanned.poses)[:, 1]
+    order = np.argsort(scanned_deviations)
+    expected = np.interp(
+        np.radians(fit.measures[DEVIATION]),
+        scanned_deviations[order],
+        point_distances(scanned.points)[order],
+        left=np.nan,
+        right=np.nan,
     )
-    errors = np.abs(got - wanted)
+
+    errors = np.abs(fitted - expected)
     return errors[np.isfinite(errors)]

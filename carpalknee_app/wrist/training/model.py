@@ -21,8 +21,12 @@ from carpalknee_app.wrist.training.registration import register_subject
 TURN_LENGTH = 8.0
 POSE_WEIGHTS = np.tile([1, 1, 1, TURN_LENGTH, TURN_LENGTH, TURN_LENGTH], len(BONES))
 
+# The modes that the paper keeps.
+PAPER_SHAPE_MODES = 15
+PAPER_POSE_MODES = 2
 
-PAPER_SHAPE_MODES, PAPER_POSE_MODES = 15, 2
+# Flexion, extension, ulnar and radial deviation: the poses that stand in for scans that a cohort lacks.
+ORDINARY_EXTREMES = np.radians([[40, 0, 0], [-40, 0, 0], [0, 25, 0], [0, -15, 0]])
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,43 +46,51 @@ class WristModel:
 
     @property
     def mean_shapes(self) -> Array:
+        """(10, 1002, 3)."""
         return self.shape.mean.reshape(len(BONES), POINTS_PER_BONE, 3)
 
     @property
     def pose_vectors(self) -> Array:
+        """(N, 60): each scan's, weighted as in the pose model."""
         return to_vectors(self.scan_poses) * POSE_WEIGHTS
 
     @property
     def subject_coefficients(self) -> Array:
-        return self.shape_scores[:, : len(self.shape.variances)] / np.sqrt(self.shape.variances)
+        """(S, K): each subject's, in standard deviations of the shape modes that are kept."""
+        variances = self.shape.variances
+        return self.shape_scores[:, : len(variances)] / np.sqrt(variances)
 
     @property
     def scan_coefficients(self) -> Array:
+        """Each scan's, in standard deviations of the pose modes."""
         return self.pose.coefficients(self.pose_vectors)
 
     @cached_property
     def neutral_poses(self) -> Array:
         """(S, 60): each subject's pose vector in neutral."""
         neutral = to_vectors(to_neutral(self.scan_poses))
-        return np.array([neutral[self.scan_subjects == each].mean(0) for each in range(len(self.subject_names))])
+        subjects = range(len(self.subject_names))
+        return np.array([neutral[self.scan_subjects == subject].mean(0) for subject in subjects])
 
     @cached_property
     def kinematic(self) -> GaussianModel:
         """The paper's two pose modes. A model with fewer gets an ordinary wrist's flexion and deviation."""
         if len(self.pose.variances) >= PAPER_POSE_MODES:
             return self.pose.truncate(PAPER_POSE_MODES)
-        moved = move(
-            to_poses(self.neutral_poses.mean(0)), np.radians([[40, 0, 0], [-40, 0, 0], [0, 25, 0], [0, -15, 0]])
-        )
-        return GaussianModel.from_samples(to_vectors(moved) * POSE_WEIGHTS).truncate(PAPER_POSE_MODES)
+        neutral = to_poses(self.neutral_poses.mean(0))
+        extremes = to_vectors(move(neutral, ORDINARY_EXTREMES)) * POSE_WEIGHTS
+        return GaussianModel.from_samples(extremes).truncate(PAPER_POSE_MODES)
 
     def scan_title(self, scan: int) -> str:
-        return f"{self.subject_names[self.scan_subjects[scan]]}/{self.scan_names[scan]}"
+        subject = self.scan_subjects[scan]
+        return f"{self.subject_names[subject]}/{self.scan_names[scan]}"
 
     def shapes_at(self, coefficients: Array) -> Array:
+        """Eq. 8, as (10, 1002, 3)."""
         return self.shape.instance(coefficients).reshape(self.mean_shapes.shape)
 
     def poses_at(self, coefficients: Array) -> Array:
+        """Eq. 9, as (10, 4, 4)."""
         return to_poses(self.pose.instance(coefficients) / POSE_WEIGHTS)
 
     def truncate(self, shape_modes: int | None, pose_modes: int | None) -> WristModel:
@@ -88,6 +100,8 @@ class WristModel:
 
 @dataclass(frozen=True, eq=False)
 class TrainingWrist:
+    """One subject, as a right wrist of corresponded bones."""
+
     name: str
     scan_names: tuple[str, ...]
     shapes: Array  # (10, 1002, 3)
@@ -99,38 +113,39 @@ class TrainingWrist:
 
 
 def train_model(cohort: Sequence[Subject], template: Wrist, progress: Progress = SILENT) -> WristModel:
+    """Both models of a cohort, with every mode, and what looks wrong in its scans."""
     wrists = []
     for subject in progress.over("Finding corresponding points", cohort):
-        found = register_subject(subject, template, progress)
-        wrists.append(
-            TrainingWrist(subject.name, tuple(scan.name for scan in subject.scans), found.shapes, found.poses)
-        )
+        registered = register_subject(subject, template, progress)
+        scan_names = tuple(scan.name for scan in subject.scans)
+        wrists.append(TrainingWrist(subject.name, scan_names, registered.shapes, registered.poses))
+
     wrists = refined(wrists, progress)
     model = model_of(wrists, synthetic=False)
-    return replace(
-        model, faults=faults_of(np.array([wrist.shapes for wrist in wrists]), model.scan_subjects, model.scan_poses)
-    )
+    shapes = np.array([wrist.shapes for wrist in wrists])
+    return replace(model, faults=faults_of(shapes, model.scan_subjects, model.scan_poses))
 
 
 def refined(wrists: Sequence[TrainingWrist], progress: Progress = SILENT) -> list[TrainingWrist]:
     """At one size, with their points slid to the shortest description."""
     wrists = at_common_size(wrists)
-    by_bone = np.array([wrist.shapes for wrist in wrists]).transpose(1, 0, 2, 3)
-    shapes = np.stack(fan_out(shortened, by_bone, progress, "Refining the points across the cohort"), axis=1)
-    return [replace(wrist, shapes=own) for wrist, own in zip(wrists, shapes, strict=True)]
+    by_bone = np.array([wrist.shapes for wrist in wrists]).swapaxes(0, 1)
+    slid = fan_out(shortened, by_bone, progress, "Refining the points across the cohort")
+    by_subject = np.stack(slid, axis=1)
+    return [replace(wrist, shapes=shapes) for wrist, shapes in zip(wrists, by_subject, strict=True)]
 
 
 def at_common_size(wrists: Sequence[TrainingWrist]) -> list[TrainingWrist]:
+    """Each scaled to their mean size, so that the models hold shape alone."""
     size = float(np.mean([size_of(wrist.shapes) for wrist in wrists]))
     return [wrist.scaled(size) for wrist in wrists]
 
 
 def model_of(wrists: Sequence[TrainingWrist], *, synthetic: bool) -> WristModel:
     """The PCA of wrists that are in correspondence, and of one size."""
-    shapes, poses = (
-        np.array([wrist.shapes.ravel() for wrist in wrists]),
-        np.concatenate([wrist.poses for wrist in wrists]),
-    )
+    shapes = np.array([wrist.shapes.ravel() for wrist in wrists])
+    poses = np.concatenate([wrist.poses for wrist in wrists])
+    scan_counts = [len(wrist.poses) for wrist in wrists]
     shape = GaussianModel.from_samples(shapes)
     return WristModel(
         shape=shape,
@@ -138,7 +153,7 @@ def model_of(wrists: Sequence[TrainingWrist], *, synthetic: bool) -> WristModel:
         subject_names=tuple(wrist.name for wrist in wrists),
         shape_scores=(shapes - shape.mean) @ shape.modes.T,
         scan_names=tuple(name for wrist in wrists for name in wrist.scan_names),
-        scan_subjects=np.repeat(np.arange(len(wrists)), [len(wrist.poses) for wrist in wrists]),
+        scan_subjects=np.repeat(np.arange(len(wrists)), scan_counts),
         scan_poses=poses,
         faults=("",) * len(poses),
         synthetic=synthetic,

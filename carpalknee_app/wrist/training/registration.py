@@ -1,16 +1,15 @@
 """From a subject's scans to one set of corresponded shapes, and their poses in each scan (section III)."""
 
 from dataclasses import dataclass, replace
-from itertools import product
+from functools import partial
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
-from scipy.spatial.distance import cdist
 
 from carpalknee_app.arrays import Array
 from carpalknee_app.errors import InputError
 from carpalknee_app.geometry.alignment import Alignment, Target, align
 from carpalknee_app.geometry.cut_end import RIM, cut_end
+from carpalknee_app.geometry.mesh import Mesh
 from carpalknee_app.geometry.transforms import (
     Side,
     apply,
@@ -19,16 +18,13 @@ from carpalknee_app.geometry.transforms import (
     invert,
     mirror_if_left,
     rotation_matrices,
-    scale_of,
     unit,
     without_scale,
 )
-from carpalknee_app.notes import note
 from carpalknee_app.progress import SILENT, Progress
 from carpalknee_app.threads import fan_out
 from carpalknee_app.wrist.anatomy.bones import (
     BONES,
-    CARPALS,
     FOREARM,
     PISIFORM,
     RADIUS,
@@ -38,16 +34,23 @@ from carpalknee_app.wrist.anatomy.bones import (
     WristScan,
     bone_mesh,
 )
-from carpalknee_app.wrist.anatomy.kinematics import move
 from carpalknee_app.wrist.training.correspondence import deform
+from carpalknee_app.wrist.training.layout import Layout, find_layout
 
-TRIAL_ANGLES = np.radians(list(product(range(-75, 76, 15), range(-30, 46, 15), [0])))
-WOBBLES = rotation_matrices(np.radians(25) * np.vstack([np.zeros(3), np.eye(3), -np.eye(3)]))
+# An alignment starts from its guess, and from that turned each way about each axis.
+WOBBLE = np.radians(25)
+STARTS = rotation_matrices(WOBBLE * np.vstack([np.zeros(3), np.eye(3), -np.eye(3)]))
+# The ulna turns with the forearm. So it starts from many turns about z, each with the wobbles about x and y.
 FOREARM_TURNS = rotation_matrices(np.radians([[0, 0, angle] for angle in range(-120, 121, 30)]))
-ULNA_STARTS = (FOREARM_TURNS[:, None] @ WOBBLES[[0, 1, 2, 4, 5]]).reshape(-1, 3, 3)
+ULNA_STARTS = (FOREARM_TURNS[:, None] @ STARTS[[0, 1, 2, 4, 5]]).reshape(-1, 3, 3)
+
+# For each round of an alignment: its points, its steps, and the starts that it keeps.
 ROUNDS = ((60, 8, 3), (400, 8, 1))
-WORST_LAYOUT = 7.0  # mm: the carpals' centres lie within 3 of the template's, and 5 in a collapsed wrist
-WORST_MISFIT = 0.6  # mm between two scans of one bone
+PISIFORM_ROUNDS = ((200, 2, 1),)
+
+WORST_MISMATCH = 0.6  # mm between two scans of one bone
+LONGEST_SHAFT = 25.0  # mm past a forearm bone's centre: the template has nothing to match the rest
+CUT_PERCENTILE = 10  # of a cut's z: where an oblique or ragged one begins
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,119 +65,117 @@ class RegisteredSubject:
 
 
 @dataclass(frozen=True, eq=False)
-class _Scan:
-    side: Side
+class _PreparedScan:
+    """A scan as a right wrist, ready to be aligned to."""
+
+    name: str
+    layout: Layout
     targets: list[Target]
-    guesses: Array  # (10, 4, 4): a rough `scan_from_bone`, with the wrist's size
 
 
 def register_subject(subject: Subject, template: Wrist, progress: Progress = SILENT) -> RegisteredSubject:
     """The shapes come from the first scan. Its bones are then laid, rigidly, on each other scan."""
-    first = _prepare(subject.name, subject.scans[0], template, progress)
-    corresponded = fan_out(lambda bone: _correspond(bone, template, first), range(len(BONES)), progress)
-    shapes, scan_from_bones = (np.array(part) for part in zip(*corresponded, strict=True))
-    ends = np.array([_shaft_end(shapes[bone], scan_from_bones[bone], first.targets[bone]) for bone in FOREARM])
-    sources = [_source(shapes[bone], ends[bone] if bone in FOREARM else np.inf) for bone in range(len(BONES))]
+    first = _prepare(subject, subject.scans[0], template, progress)
+    side = first.layout.side
 
-    placed = [scan_from_bones]
+    corresponded = fan_out(partial(_correspond, template, first), range(len(BONES)), progress)
+    shapes = np.array([shape for shape, _ in corresponded])
+    first_poses = np.array([pose for _, pose in corresponded])
+    shaft_ends = {bone: _shaft_end(shapes[bone], first_poses[bone], first.targets[bone]) for bone in FOREARM}
+
+    sources = [_source(shape, shaft_ends.get(bone, np.inf)) for bone, shape in enumerate(shapes)]
+    scan_poses = [first_poses]
     for scan in subject.scans[1:]:
-        prepared = _prepare(subject.name, scan, template, progress)
-        if prepared.side != first.side:
-            raise InputError(f"{subject.name} has scans of both a left and a right wrist. Give each its own folder.")
-        found = _place_all(sources, prepared, progress)
-        for name, alignment in zip(BONES, found, strict=True):
-            if alignment.distance > WORST_MISFIT:
-                raise InputError(
-                    f"The {name} in {subject.name}'s scan {scan.name} does not match that in {subject.scans[0].name}. "
-                    "A subject's folder must hold scans of one wrist."
-                )
-        placed.append(np.array([alignment.target_from_source for alignment in found]))
-    poses = invert(np.array(placed)[:, [RADIUS]]) @ placed
-    return RegisteredSubject(first.side, shapes, poses, invert(scan_from_bones) @ mirror_if_left(first.side), ends)
+        prepared = _prepare(subject, scan, template, progress)
+        if prepared.layout.side != side:
+            raise InputError(f"{subject.name} has scans of both a left and a right wrist.", "Give each its own folder.")
+        scan_poses.append(_place(subject, sources, prepared, progress))
+
+    wrist_from_scans = invert(np.array(scan_poses)[:, [RADIUS]])
+    return RegisteredSubject(
+        side=side,
+        shapes=shapes,
+        poses=wrist_from_scans @ scan_poses,
+        bones_from_scan=invert(first_poses) @ mirror_if_left(side),
+        shaft_ends=np.array([shaft_ends[bone] for bone in FOREARM]),
+    )
 
 
-def _prepare(subject: str, scan: WristScan, template: Wrist, progress: Progress) -> _Scan:
-    """Find the side and the rough pose from where the bones' centres lie."""
-    if missing := [name for name in BONES if name not in scan.meshes]:
-        raise InputError(f"{subject}'s scan {scan.name} lacks the {', '.join(missing)}. All ten bones are needed.")
+def _prepare(subject: Subject, scan: WristScan, template: Wrist, progress: Progress) -> _PreparedScan:
+    title = f"{subject.name}'s scan {scan.name}"
+    missing = [name for name in BONES if name not in scan.meshes]
+    if missing:
+        raise InputError(f"{title} lacks the {', '.join(missing)}.", "All ten bones are needed.")
+
     # What a mesh caches is many times its size, and a cohort's would fill the memory. These copies take it with them.
     meshes = [replace(scan.meshes[name]) for name in BONES]
-    centres = np.array([mesh.centroid for mesh in meshes])
-    carpus = centres[CARPALS].mean(0)
-    for bone in FOREARM:  # However long the shaft is, take the part that the template has.
-        points = meshes[bone].sample(4000, np.random.default_rng(0))[0]
-        distances = np.linalg.norm(points - carpus, axis=1)
-        centres[bone] = points[distances < distances.min() + 28].mean(0)
-
-    trials = move(template.poses, TRIAL_ANGLES)
-    sides: tuple[Side, ...] = ("right", "left")
-    layouts = []
-    for side in sides:
-        wanted = apply(mirror_if_left(side), centres)
-        placed = best_fit(trials[..., :3, 3], wanted, scaling=True)[:, None] @ trials
-        misfits = np.sqrt(((placed[..., :3, 3] - wanted) ** 2).sum(2).mean(1)) / scale_of(placed[:, 0])
-        layouts.append((misfits.min(), side, placed[misfits.argmin()], wanted))
-    misfit, side, guesses, wanted = min(layouts, key=lambda layout: layout[0])
-    if misfit > WORST_LAYOUT or not 0.4 < scale_of(guesses[0]) < 1.8:
-        raise InputError(
-            f"The bones of {subject}'s scan {scan.name} do not lie as a wrist's do. "
-            "Check their names, and that all are in mm and in one coordinate frame."
-        )
-    places, partners = linear_sum_assignment(cdist(guesses[:, :3, 3], wanted, "sqeuclidean"))
-    if mixed := [BONES[bone] for bone in places[places != partners]]:
-        raise InputError(
-            f"In {subject}'s scan {scan.name}, the {' and the '.join(mixed)} lie in each other's places. "
-            "Check their names or labels."
-        )
-    if scan.named_side not in (None, side):
-        note(
-            f"{subject}'s scan {scan.name} is named as a {scan.named_side} wrist, but its bones lie as a {side} one's, "
-            "and were taken so. They may be mirrored."
-        )
-    guesses[:, :3, 3] = wanted
-    proximal = unit(guesses[RADIUS, :3, 2])
-
-    def target(bone: int) -> Target:
-        mesh = meshes[bone].moved(mirror_if_left(side))
-        if bone not in FOREARM:
-            return Target(mesh)
-        far = (mesh.face_centres - wanted[bone]) @ proximal > 25
-        return Target(mesh, far if far.any() else cut_end(mesh, proximal))
-
-    return _Scan(side, fan_out(target, range(len(BONES)), progress), guesses)
+    layout = find_layout(meshes, template, title=title, named_side=scan.named_side)
+    targets = fan_out(lambda bone: _target(bone, meshes[bone], layout), range(len(BONES)), progress)
+    return _PreparedScan(scan.name, layout, targets)
 
 
-def _source(shape: Array, end: float) -> Target:
+def _target(bone: int, mesh: Mesh, layout: Layout) -> Target:
+    """A scanned bone, less the far part of a long shaft, or else the face where a short one was cut."""
+    mesh = mesh.moved(mirror_if_left(layout.side))
+    if bone not in FOREARM:
+        return Target(mesh)
+
+    proximal = unit(layout.poses[RADIUS, :3, 2])
+    is_far = (mesh.face_centres - layout.centres[bone]) @ proximal > LONGEST_SHAFT
+    return Target(mesh, is_far if is_far.any() else cut_end(mesh, proximal))
+
+
+def _source(shape: Array, shaft_end: float) -> Target:
+    """A corresponded bone, less what lies at or past the end of its shaft."""
     mesh = bone_mesh(shape)
-    return Target(mesh, mesh.face_centres[:, 2] > end - RIM)
+    return Target(mesh, mesh.face_centres[:, 2] > shaft_end - RIM)
 
 
 def _starts(bone: int, guess: Array) -> Array:
-    return guess @ compose(ULNA_STARTS if bone == ULNA else WOBBLES, np.zeros(3))
+    turns = ULNA_STARTS if bone == ULNA else STARTS
+    return guess @ compose(turns, np.zeros(3))
 
 
-def _place_all(sources: list[Target], scan: _Scan, progress: Progress) -> list[Alignment]:
-    def place(bone: int) -> Alignment:
-        return align(sources[bone], scan.targets[bone], _starts(bone, without_scale(scan.guesses[bone])), rounds=ROUNDS)
-
-    return fan_out(place, range(len(BONES)), progress)
-
-
-def _correspond(bone: int, template: Wrist, scan: _Scan) -> tuple[Array, Array]:
+def _correspond(template: Wrist, scan: _PreparedScan, bone: int) -> tuple[Array, Array]:
     """One bone's shape, and its `scan_from_bone`."""
-    shape, target = template.shapes[bone], scan.targets[bone]
-    end = shape[:, 2].max() if bone in FOREARM else np.inf
-    starts = _starts(bone, scan.guesses[bone])
-    # The pisiform is too round for its shape to say which way it faces, so it keeps the guess.
-    rounds = ((200, 2, 1),) if bone == PISIFORM else ROUNDS
-    aligned = align(
-        _source(shape, end), target, starts[:1] if bone == PISIFORM else starts, scaling=True, rounds=rounds
-    )
-    points = deform(apply(aligned.target_from_source, shape), target, loose=shape[:, 2] > end - RIM)
+    shape = template.shapes[bone]
+    target = scan.targets[bone]
+    shaft_end = shape[:, 2].max() if bone in FOREARM else np.inf
+    source = _source(shape, shaft_end)
+
+    starts = _starts(bone, scan.layout.poses[bone])
+    if bone == PISIFORM:
+        # It is too round for its shape to say which way it faces, so it keeps the guess.
+        aligned = align(source, target, starts[:1], scaling=True, rounds=PISIFORM_ROUNDS)
+    else:
+        aligned = align(source, target, starts, scaling=True, rounds=ROUNDS)
+
+    points = deform(apply(aligned.target_from_source, shape), target, loose=shape[:, 2] > shaft_end - RIM)
     scan_from_bone = compose(best_fit(shape, points)[:3, :3], bone_mesh(points).centroid)
     return apply(invert(scan_from_bone), points), scan_from_bone
 
 
 def _shaft_end(shape: Array, scan_from_bone: Array, target: Target) -> float:
-    cut = apply(invert(scan_from_bone), target.mesh.face_centres[target.ignored])[:, 2]
-    return float(min(shape[:, 2].max(), np.percentile(cut, 10) + RIM if len(cut) else np.inf))
+    """The z, in the bone's frame, up to which both the template and the scan have its shaft."""
+    template_end = float(shape[:, 2].max())
+    if not target.ignored.any():
+        return template_end
+    cut = apply(invert(scan_from_bone), target.mesh.face_centres[target.ignored])
+    return min(template_end, float(np.percentile(cut[:, 2], CUT_PERCENTILE) + RIM))
+
+
+def _place(subject: Subject, sources: list[Target], scan: _PreparedScan, progress: Progress) -> Array:
+    """(10, 4, 4) `scan_from_bone`, of the first scan's bones in a later scan."""
+
+    def place(bone: int) -> Alignment:
+        starts = _starts(bone, without_scale(scan.layout.poses[bone]))
+        return align(sources[bone], scan.targets[bone], starts, rounds=ROUNDS)
+
+    alignments = fan_out(place, range(len(BONES)), progress)
+    for name, alignment in zip(BONES, alignments, strict=True):
+        if alignment.distance > WORST_MISMATCH:
+            raise InputError(
+                f"The {name} in {subject.name}'s scan {scan.name} does not match that in {subject.scans[0].name}.",
+                "A subject's folder must hold scans of one wrist.",
+            )
+    return np.array([alignment.target_from_source for alignment in alignments])

@@ -21,8 +21,15 @@ class Camera:
         return points[..., :2] / points[..., 2:] * self.focal + self.centre
 
     def point_at(self, pixel: Array, depth: float) -> Array:
+        """The point on the ray of a column and a row whose z is `depth`."""
         return depth * np.append((pixel - self.centre) / self.focal, 1.0)
 
     def resampled(self, first: Array, spacing: Array | float) -> Camera:
         """The camera of a grid whose first pixel is at `first`, and whose pixels are `spacing` of ours apart."""
         return Camera(self.focal / spacing, (self.centre - first) / spacing)
+
+
+def last_pixel(frames: Array) -> Array:
+    """The highest column and row of (F, rows, columns) frames."""
+    rows, columns = frames.shape[1:]
+    return np.array([columns - 1, rows - 1])

@@ -8,9 +8,22 @@ import numpy as np
 from carpalknee_app.arrays import Array
 from carpalknee_app.geometry.mesh import Mesh
 from carpalknee_app.geometry.transforms import MIRROR, Side, apply, invert
-from carpalknee_app.xray.acquisition.camera import Camera
+from carpalknee_app.xray.acquisition.camera import Camera, last_pixel
 
-GEOMETRY = PIXEL, DETECTOR, DEPTH = ("Pixel size", "Distance to the detector", "Distance to the bones")
+# The keys of `Run.sources`. Projects store them.
+PIXEL = "Pixel size"
+DETECTOR = "Distance to the detector"
+DEPTH = "Distance to the bones"
+GEOMETRY = (PIXEL, DETECTOR, DEPTH)
+
+BOUNDS_POINTS = 60  # of each mesh: enough for a box with a margin
+BOUNDS_MARGIN = 0.1  # of the box's longer side
+
+# A few frames, coarsely sampled, give the grey range of a whole run.
+GREY_FRAMES = 4
+GREY_SAMPLES = 150  # along each side
+GREY_PERCENTILES = (1.5, 99.5)
+BLACK_MARGIN = 0.25  # of the range, so that dark bone keeps its detail
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +44,7 @@ class Run:
     @property
     def middle(self) -> Array:
         """The point at the bones' depth that lies in the middle of the image."""
-        return self.camera.point_at((np.array(self.frames.shape[:0:-1]) - 1) / 2, self.depth)
+        return self.camera.point_at(last_pixel(self.frames) / 2, self.depth)
 
     @property
     def world(self) -> Array:
@@ -39,33 +52,46 @@ class Run:
         return np.eye(4) if self.camera_from_world is None else self.camera_from_world
 
     def camera_from(self, other: Run) -> Array:
+        """The transform from another run's camera to this one's."""
         return self.world @ invert(other.world)
 
     @property
     def seconds(self) -> Array:
         """Each frame's time, or NaN."""
-        return np.arange(len(self.frames)) * (self.frame_time or np.nan) if self.times is None else self.times
+        if self.times is not None:
+            return self.times
+        return np.arange(len(self.frames)) * (self.frame_time or np.nan)
 
     def bounds(self, meshes: Iterable[Mesh], poses: Array) -> Array:
         """The low and the high corner, in pixels, of a box with a margin round meshes at (F, B, 4, 4) poses."""
-        points = [
-            apply(poses[:, index], mesh.points[:: len(mesh.points) // 60 + 1]) for index, mesh in enumerate(meshes)
-        ]
+        points = []
+        for index, mesh in enumerate(meshes):
+            stride = len(mesh.points) // BOUNDS_POINTS + 1
+            points.append(apply(poses[:, index], mesh.points[::stride]))
+
         pixels = self.camera.project(np.concatenate(points, axis=1)).reshape(-1, 2)
-        margin = 0.1 * np.ptp(pixels, axis=0).max()
+        margin = BOUNDS_MARGIN * np.ptp(pixels, axis=0).max()
         return np.array([pixels.min(0) - margin, pixels.max(0) + margin])
 
     def mirrored(self) -> Run:
         """The run that the mirror image of the limb would have given."""
         column, row = self.camera.centre
-        camera = Camera(self.camera.focal, np.array([self.frames.shape[2] - 1 - column, row]))
-        pose = None if self.camera_from_world is None else MIRROR @ self.camera_from_world @ MIRROR
-        return replace(self, frames=self.frames[:, :, ::-1], camera=camera, camera_from_world=pose)
+        last_column = self.frames.shape[2] - 1
+        camera = Camera(self.camera.focal, np.array([last_column - column, row]))
+
+        camera_from_world = self.camera_from_world
+        if camera_from_world is not None:
+            camera_from_world = MIRROR @ camera_from_world @ MIRROR
+        return replace(self, frames=self.frames[:, :, ::-1], camera=camera, camera_from_world=camera_from_world)
 
 
 def grey_range(frames: Array) -> tuple[float, float]:
     """The values to show as black and as white. The collimator and burnt-out air are left out."""
-    sample = frames[:: len(frames) // 4 + 1, :: frames.shape[1] // 150 + 1, :: frames.shape[2] // 150 + 1]
+    count, rows, columns = frames.shape
+    sample = frames[:: count // GREY_FRAMES + 1, :: rows // GREY_SAMPLES + 1, :: columns // GREY_SAMPLES + 1]
     unclipped = sample[(sample > sample.min()) & (sample < sample.max())]
-    low, high = np.percentile(unclipped if unclipped.size else sample, [1.5, 99.5])
-    return float(low - 0.25 * (high - low)), float(max(high, low + 1e-6))
+    low, high = np.percentile(unclipped if unclipped.size else sample, GREY_PERCENTILES)
+
+    black = low - BLACK_MARGIN * (high - low)
+    white = max(high, low + 1e-6)
+    return float(black), float(white)

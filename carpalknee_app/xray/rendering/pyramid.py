@@ -1,161 +1,142 @@
-"""One band of detail in a part of a frame. It stands for the paper's enhancement (section IV-A).
+"""One level of a band-pass pyramid, over a part of a frame. It stands for the paper's enhancement (section IV-A).
 
 Flesh, scatter and exposure vary slowly, and a band-pass filter removes them. Dividing by the local
 contrast then makes a faint joint count as much as a bold one.
 """
 
 from collections.abc import Sequence
-from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
-from scipy import ndimage
 
 from carpalknee_app.arrays import Array
 from carpalknee_app.xray.acquisition.camera import Camera
 from carpalknee_app.xray.rendering.body import Body
+from carpalknee_app.xray.rendering.filters import blur, reduced
+from carpalknee_app.xray.rendering.frame import Frame
 
-# Standard deviations of the blurs, in the band's own pixels.
-RESAMPLING = 0.45
-FINE, COARSE = 0.7, 2.2
-NEIGHBOURHOOD = 7.0
-MARGIN = 1.5  # round the bones, where pixels still count
+# Standard deviations of the blurs, in the level's own pixels. The filter is the first less the second.
+FINE_BLUR = 0.7
+COARSE_BLUR = 2.2
+HALO_BLUR = 1.5  # round the bones, where pixels still count
+HALO_GAIN = 4  # so that the weight stays at 1 until just outside them
 
-CONTRAST_FLOOR = 0.1  # of the mean variance: without it, flat noise would be raised to look like edges
 COARSEST_RASTER = 0.55  # mm: a projection drawn more coarsely than this loses its cortex
 
+# In mm of cortex along the ray.
+FAINT_SHADOW = 0.3  # where a body's outline is drawn
+CLEAR_SHADOW = 1.0  # well within that outline
 
-@lru_cache(maxsize=2048)
-def _blur_matrix(size: int, width: float) -> Array:
-    apart = np.subtract.outer(np.arange(size), np.arange(size)) / width
-    return np.where(np.abs(apart) < 4, np.exp(-(apart**2) / 2) / (width * np.sqrt(2 * np.pi)), 0).astype(np.float32)
+# A level reaches past its bones, to leave room for the filter and for their next steps.
+BORDER_PIXELS = 4
+BORDER_MM = 3
+SIZE_STEP = 8  # pixels: levels come in few sizes, so that they share their blurs' matrices
 
+DARKEST = 0.05  # of the brightest pixel: added before a logarithm, which would raise the noise in black
 
-def blur(images: Array, width: float) -> Array:
-    """A Gaussian blur of (..., rows, columns). At these sizes two matrix products beat a convolution."""
-    rows, columns = images.shape[-2:]
-    across = (images.reshape(-1, columns) @ _blur_matrix(columns, width)).reshape(images.shape)
-    return _blur_matrix(rows, width) @ across
+type Patch = tuple[slice, slice]  # rows and columns of a grid
 
-
-def _resampler(places: Array, size: int, spacing: float) -> Array:
-    """The matrix that averages `size` samples round each of `places`, which are `spacing` apart."""
-    apart = np.subtract.outer(places, np.arange(size)) / max(RESAMPLING * spacing, 0.5)
-    weights = np.where(np.abs(apart) < 4, np.exp(-(apart**2) / 2), 0)
-    return (weights / np.maximum(weights.sum(1, keepdims=True), 1e-6)).astype(np.float32)
+WHOLE: Patch = (slice(None), slice(None))
 
 
-@lru_cache(maxsize=256)
-def _reducer(size: int, factor: int) -> Array:
-    return _resampler(np.arange(size) * factor + (factor - 1) / 2, size * factor, factor)
+class HalfSpace(NamedTuple):
+    """What lies past a point in some direction, in the camera's coordinates."""
+
+    point: Array
+    direction: Array
 
 
-class Frame:
-    """An image, and which of its pixels show anything: not the collimator, nor burnt-out air."""
+class Projection(NamedTuple):
+    """Bodies drawn on a grid."""
 
-    def __init__(self, image: Array, camera: Camera) -> None:
-        self.image, self.camera = image, camera
-        self._stride = max(1, max(image.shape) // 200)
-        small = image[:: self._stride, :: self._stride].astype(np.float32)
-        low, high = np.percentile(small, [0.5, 99.5])
-        clipped = (small <= low + 0.01 * (high - low)) | (small >= high - 0.005 * (high - low))
-        # Only wide areas count, since a joint space can burn out too.
-        wide = ndimage.minimum_filter(clipped, 3)
-        pieces = ndimage.label(wide)[0]
-        large = np.bincount(pieces.ravel()) > 0.003 * small.size
-        self._shown = (~ndimage.maximum_filter(wide & large[pieces], 5)).astype(np.float32)
-
-    def share_shown(self, points: Array) -> float:
-        """Of (..., 3) points in the camera's coordinates."""
-        places = np.moveaxis(self.camera.project(points) / self._stride, -1, 0)[::-1]
-        return float(ndimage.map_coordinates(self._shown, places, order=0).mean())
-
-    def resampled(self, first: Array, spacing: Array, shape: tuple[int, int]) -> tuple[Array, Array]:
-        """The image on a grid that starts at column and row `first`; and where it shows anything, from 0 to 1."""
-        matrices, spans, inside, nearest = [], [], [], []
-        for axis, (start, step, count) in enumerate(zip(first[::-1], spacing[::-1], shape, strict=True)):
-            places, size = start + step * np.arange(count), self.image.shape[axis]
-            low, high = np.clip([places[0] - 2 * step - 2, places[-1] + 2 * step + 3], 0, size).astype(int)
-            matrices.append(_resampler(places - low, high - low, step))
-            spans.append(slice(low, high))
-            inside.append((places >= 0) & (places <= size - 1))
-            nearest.append(np.clip(np.rint(places / self._stride), 0, self._shown.shape[axis] - 1).astype(int))
-        image = matrices[0] @ self.image[spans[0], spans[1]].astype(np.float32) @ matrices[1].T
-        return image, self._shown[np.ix_(*nearest)] * np.outer(*inside)
+    detail: Array  # the band-passed image
+    weights: Array  # how much each pixel counts
+    shadow: Array  # the pixels that the wanted bodies cover
 
 
 class Grid:
     """Pixels of `pixel` mm, of which only the `shown` count, and the band-pass filter over them.
 
-    Each of `hidden` is a point and a direction in the camera's coordinates: what lies past it is left out too.
+    Whatever lies in one of the `hidden` half-spaces is left out too.
     """
 
-    def __init__(self, camera: Camera, pixel: float, shown: Array, hidden: Sequence[tuple[Array, Array]]) -> None:
-        self.camera, self.pixel, self.shape, self.shown = camera, pixel, shown.shape, shown
-        for point, direction in hidden:
-            start, further = camera.project(np.array([point, point + direction]))
-            across, down = (further - start) / np.linalg.norm(further - start)
-            rows, columns = np.ogrid[: self.shape[0], : self.shape[1]]
-            past = (rows - start[1]) * down + (columns - start[0]) * across
-            self.shown = self.shown * np.clip(0.5 - past / 2, 0, 1).astype(np.float32)
-        # Each blur is of the shown pixels alone, so that the edge of the mask makes no edge in the band.
-        self._fine_gain = 1 / (blur(self.shown, FINE) + 1e-6)
-        self._coarse_gain = 1 / (blur(self.shown, COARSE) + 1e-6)
+    def __init__(self, camera: Camera, pixel: float, shown: Array, hidden: Sequence[HalfSpace]) -> None:
+        self.camera = camera
+        self.pixel = pixel
+        self.shape = shown.shape
+        for half_space in hidden:
+            shown = shown * self._short_of(half_space)
+        self.shown = shown
 
-    def filtered(self, images: Array, patch: tuple[slice, slice] = (slice(None), slice(None))) -> Array:
-        """The band of (..., rows, columns) images of the whole grid, or of a patch of it."""
+        # Each blur is of the shown pixels alone, so that the edge of the mask makes no edge in the detail.
+        self._fine_gain = 1 / (blur(shown, FINE_BLUR) + 1e-6)
+        self._coarse_gain = 1 / (blur(shown, COARSE_BLUR) + 1e-6)
+
+    def filtered(self, images: Array, patch: Patch = WHOLE) -> Array:
+        """The detail of (..., rows, columns) images of the whole grid, or of a patch of it."""
         shown = np.multiply(images, self.shown[patch], order="C")
-        return self._fine_gain[patch] * blur(shown, FINE) - self._coarse_gain[patch] * blur(shown, COARSE)
+        fine = self._fine_gain[patch] * blur(shown, FINE_BLUR)
+        coarse = self._coarse_gain[patch] * blur(shown, COARSE_BLUR)
+        return fine - coarse
 
-    def projected(self, bodies: Sequence[Body], poses: Array, wanted: range) -> tuple[Array, Array, Array]:
-        """The band of the bodies' projection, a weight for each pixel, and the shadow of the `wanted` bodies.
+    def projected(self, bodies: Sequence[Body], poses: Array, wanted: range) -> Projection:
+        """Only the `wanted` bodies, those before them, and their margins have weight.
 
-        Only those bodies, the ones before them, and their margins have weight. The rest explain their surroundings.
+        The rest are drawn to explain their surroundings.
         """
-        (rows, columns), factor = self.shape, int(np.ceil(self.pixel / COARSEST_RASTER))
+        rows, columns = self.shape
+        factor = int(np.ceil(self.pixel / COARSEST_RASTER))
         raster = np.zeros((rows * factor, columns * factor))
         camera = self.camera.resampled(np.full(2, (1 / factor - 1) / 2), 1 / factor)
-        drawn = []
-        for index, (body, pose) in enumerate(zip(bodies, poses, strict=True)):
-            if index == wanted.start:
-                drawn.append(raster[factor // 2 :: factor, factor // 2 :: factor].copy())
-            body.draw(raster, pose, camera)
-            if index == wanted[-1]:
-                drawn.append(raster[factor // 2 :: factor, factor // 2 :: factor].copy())
-        projection = raster.astype(np.float32)
-        if factor > 1:
-            projection = _reducer(rows, factor) @ projection @ _reducer(columns, factor).T
-        near = np.minimum(4 * blur((drawn[1] > 0.3).astype(np.float32), MARGIN), 1)
-        return self.filtered(projection), self.shown * near, drawn[1] - drawn[0] > 1
+
+        def add(indices: range) -> Array:
+            """Draw some more bodies, and sample all that is drawn so far at the grid's own pixels."""
+            for index in indices:
+                bodies[index].draw(raster, poses[index], camera)
+            return raster[factor // 2 :: factor, factor // 2 :: factor].copy()
+
+        before_wanted = add(range(wanted.start))
+        with_wanted = add(wanted)
+        add(range(wanted.stop, len(bodies)))
+
+        covered = (with_wanted > FAINT_SHADOW).astype(np.float32)
+        halo = np.minimum(HALO_GAIN * blur(covered, HALO_BLUR), 1)
+        return Projection(
+            detail=self.filtered(reduced(raster.astype(np.float32), factor)),
+            weights=self.shown * halo,
+            shadow=with_wanted - before_wanted > CLEAR_SHADOW,
+        )
+
+    def _short_of(self, half_space: HalfSpace) -> Array:
+        """1 before the half-space's edge and 0 past it, with a ramp two pixels wide."""
+        point, direction = half_space
+        start, further = self.camera.project(np.array([point, point + direction]))
+        across, down = (further - start) / np.linalg.norm(further - start)
+        rows, columns = np.ogrid[: self.shape[0], : self.shape[1]]
+        past = (rows - start[1]) * down + (columns - start[0]) * across
+        return np.clip(0.5 - past / 2, 0, 1).astype(np.float32)
 
 
-class Band:
-    """A grid of `pixel` mm at the bones' depth, over the part of a frame that holds (N, 3) points.
+class PyramidLevel:
+    """A frame's detail on a grid of `pixel` mm at the bones' depth, over the part that holds (N, 3) points.
 
     `polarity` is 1 where bone is bright and -1 where it is dark.
     """
 
     def __init__(
-        self, frame: Frame, points: Array, pixel: float, polarity: int, hidden: Sequence[tuple[Array, Array]] = ()
+        self, frame: Frame, points: Array, *, pixel: float, polarity: int = 1, hidden: Sequence[HalfSpace] = ()
     ) -> None:
         spacing = pixel * frame.camera.focal / points[:, 2].mean()
         pixels = frame.camera.project(points)
-        margin = 4 + 3 / pixel
-        first = pixels.min(0) - margin * spacing
-        columns, rows = (8 * np.ceil((np.ptp(pixels, axis=0) / spacing + 2 * margin) / 8)).astype(int)
-        camera = frame.camera.resampled(first, spacing)
+        border = BORDER_PIXELS + BORDER_MM / pixel
+        first = pixels.min(0) - border * spacing
+        extent = np.ptp(pixels, axis=0) / spacing + 2 * border
+        columns, rows = (SIZE_STEP * np.ceil(extent / SIZE_STEP)).astype(int)
+
         image, shown = frame.resampled(first, spacing, (rows, columns))
-        self.grid = Grid(camera, pixel, shown, hidden)
-        if polarity < 0:  # Brightness is the X-rays that got through, and attenuation its logarithm.
-            image = np.log(image.clip(0) + 0.05 * max(image.max(), 1e-6))
+        if polarity < 0:
+            # Brightness is the X-rays that got through, and attenuation its logarithm.
+            image = np.log(image.clip(0) + DARKEST * max(image.max(), 1e-6))
+
+        self.grid = Grid(frame.camera.resampled(first, spacing), pixel, shown, hidden)
         self.detail = self.grid.filtered(polarity * (image - image.mean()))
-
-
-def contrast(detail: Array, weights: Array) -> Array:
-    """The local root mean square of (..., rows, columns) detail, among the pixels that count."""
-    energy = weights * detail**2
-    floor = CONTRAST_FLOOR * energy.sum((-2, -1), keepdims=True) / (weights.sum() + 1e-6) + 1e-12
-    return np.sqrt(local_mean(detail**2, weights) + floor)
-
-
-def local_mean(images: Array, weights: Array) -> Array:
-    return blur(weights * images, NEIGHBOURHOOD) / (blur(weights, NEIGHBOURHOOD) + 1e-3)

@@ -18,19 +18,27 @@ class Chain:
 
     def solve(self, pulls: Array, shared_pulls: Array) -> tuple[Array, Array]:
         """Solutions of the same shapes as (F, n, R) and (s, R) right-hand sides, in time that grows in step with F."""
-        own, links, count = self.own, self.links, pulls.shape[2]
-        solved = np.concatenate([pulls, self.cross], axis=2)
-        inverses = np.empty_like(own)
-        for frame in range(len(own)):
-            block = own[frame]
-            if frame:
-                block = block - links[frame - 1] @ inverses[frame - 1] @ links[frame - 1]
-                solved[frame] += links[frame - 1] @ solved[frame - 1]
-            inverses[frame] = np.linalg.inv(block)
-            solved[frame] = inverses[frame] @ solved[frame]
-        for frame in reversed(range(len(own) - 1)):
-            solved[frame] += inverses[frame] @ links[frame] @ solved[frame + 1]
+        count = pulls.shape[2]
+        solved = self._solve_frames(np.concatenate([pulls, self.cross], axis=2))
+        for_pulls = solved[..., :count]
+        for_border = solved[..., count:]
 
+        # The frames are eliminated, which leaves the corner's Schur complement.
         reduction = np.tensordot(self.cross, solved, ([0, 1], [0, 1]))
         shared = np.linalg.solve(self.shared - reduction[:, count:], shared_pulls - reduction[:, :count])
-        return solved[..., :count] - solved[..., count:] @ shared, shared
+        return for_pulls - for_border @ shared, shared
+
+    def _solve_frames(self, sides: Array) -> Array:
+        """Solve the block-tridiagonal part, by Thomas's algorithm. The right-hand `sides` are overwritten."""
+        inverses = np.empty_like(self.own)
+        for frame, block in enumerate(self.own):
+            if frame > 0:
+                link = self.links[frame - 1]
+                block = block - link @ inverses[frame - 1] @ link
+                sides[frame] += link @ sides[frame - 1]
+            inverses[frame] = np.linalg.inv(block)
+            sides[frame] = inverses[frame] @ sides[frame]
+
+        for frame in reversed(range(len(self.own) - 1)):
+            sides[frame] += inverses[frame] @ self.links[frame] @ sides[frame + 1]
+        return sides

@@ -1,9 +1,8 @@
-"""The order of work in tracking rigid meshes: settle the start, follow it, learn the looks, and refine."""
+"""The order of work in tracking rigid meshes: settle the start, follow it, learn the appearance, and refine."""
 
-from collections.abc import Callable, Collection, Sequence
-from dataclasses import replace
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
-from itertools import product
 
 import numpy as np
 
@@ -12,20 +11,36 @@ from carpalknee_app.geometry.transforms import invert, rotation_vectors, shift, 
 from carpalknee_app.progress import SILENT, Progress
 from carpalknee_app.threads import fan_out, single_threaded_blas
 from carpalknee_app.xray.acquisition.run import Run
-from carpalknee_app.xray.rendering.pyramid import contrast
 from carpalknee_app.xray.result import FrameDone, Track
-from carpalknee_app.xray.solver.rigid import JointPrior, Part, Scene, Step
-from carpalknee_app.xray.solver.view import LOST, sights_of, spread, stretches
+from carpalknee_app.xray.solver.part import Part
+from carpalknee_app.xray.solver.rigid import FrameFit, JointPrior, RigidSolver
+from carpalknee_app.xray.solver.schedule import origin_of, spread, stretches
+from carpalknee_app.xray.solver.search import (
+    Pixels,
+    better_materials,
+    settled,
+    with_best_polarities,
+    with_likely_materials,
+)
+from carpalknee_app.xray.solver.settings import DEFAULT_SETTINGS, RigidSettings
+from carpalknee_app.xray.solver.view import views_of
 
-PIXELS = np.array([2.6, 1.6, 1.0, 0.6])  # mm in the bands, for a knee
-KNEE_RADIUS = 35.0  # mm
-REACH = 9.0  # of the coarsest pixels: how far from its start a mesh is looked for
-KEY_FRAMES = 6
-CONVINCING = 0.7  # correlation
-LEAST_CORRELATION = 0.45  # a mesh laid on the wrong bone stays under this
-SHADOW_DOUBT = 0.008  # of the distance that one view gives, since the size of a shadow is all that tells it
-LINKED_SHARE = 0.98  # of that variance, which bodies that a prior links have in common
-INFLATION = 2.0  # of the posterior's standard deviations, which leave out the faults of the model
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class _Starts:
+    """The frames from which a run is followed."""
+
+    frames: list[int]
+    poses: Array  # (F, B, 4, 4) `camera_from_body`, of which only those frames' count
+    held: Array  # (F,): the frames whose poses must stay as they are
+    trials: list[Array]  # (B, 4, 4) changes to try on the others
+
+    def settle(self, solver: RigidSolver, frame: int, pixels: Pixels) -> FrameFit:
+        poses = self.poses[frame]
+        if self.held[frame]:
+            # The one step is taken only for its correlation.
+            return replace(solver.refine(frame, poses, pixels=[pixels.medium], steps=1), poses=poses)
+        return settled(solver, frame, poses, pixels, self.trials)
 
 
 def track(
@@ -35,6 +50,7 @@ def track(
     prior: JointPrior | None = None,
     trials: Sequence[Array] = (),
     metal: Collection[str] | None = None,
+    settings: RigidSettings = DEFAULT_SETTINGS,
     progress: Progress = SILENT,
 ) -> Track:
     """Follow the meshes from the pinned frames. Once a run has been tracked, those stay as they are.
@@ -43,173 +59,172 @@ def track(
     own frames, each of which is tried on a start.
     """
     progress.report("Finding the bones")
+    if start.tracked:
+        metal = start.metal
+    is_metal = None if metal is None else [name in metal for name in start.bones]
+
     with single_threaded_blas():
-        parts, origins = [Part(mesh) for mesh in start.bones.values()], np.flatnonzero(start.pinned).tolist()
-        scene = Scene(sights_of(runs, progress), [1] * len(runs), parts, [False] * len(parts), prior, progress)
-        poses, held = start.poses @ scene.centres, start.pinned & start.tracked
-        size = np.clip(np.median([part.radius for part in parts]) / KNEE_RADIUS, 0.6, 1.3)
-        pixels = np.maximum(size * PIXELS, poses[origins[0], :, 2, 3].mean() / runs[0].camera.focal.max())
-        known = start.metal if start.tracked else metal
-        options = [[name in known] if known is not None else [False, True] for name in start.bones]
-        scene = _with_materials(scene, origins[0], poses[origins[0]], options, pixels[1])
-        changes = [invert(scene.centres) @ trial @ scene.centres for trial in trials]
+        solver = RigidSolver(
+            views=views_of(runs, progress),
+            polarities=[1] * len(runs),
+            parts=[Part(mesh) for mesh in start.bones.values()],
+            metal=[False] * len(start.bones),
+            prior=prior,
+            settings=settings,
+            progress=progress,
+        )
+        starts = _Starts(
+            frames=np.flatnonzero(start.pinned).tolist(),
+            poses=start.poses @ solver.centres,
+            held=start.pinned & start.tracked,
+            trials=[invert(solver.centres) @ trial @ solver.centres for trial in trials],
+        )
+        pixels = _pyramid_pixels(solver, runs[0], starts.poses[starts.frames[0]])
 
-        def settle(scene: Scene, frame: int) -> Step:
-            if held[frame]:
-                return replace(scene.refine(frame, poses[frame], poses[frame], pixels[1:2], 1), poses=poses[frame])
-            return _settled(scene, frame, poses[frame], changes, pixels)
+        solver, fits = _settle_starts(solver, starts, pixels, is_metal)
+        poses, correlations = _follow(solver, start, fits, pixels)
+        found = correlations >= min(settings.lost * correlations.max(), correlations.max())
 
-        scene, first = _best_scene(scene, partial(settle, frame=origins[0]), origins[0], pixels, known is None)
-        steps = [first, *fan_out(partial(settle, scene), origins[1:], progress)]
-        poses, scores = _followed(scene, start, dict(zip(origins, steps, strict=True)), pixels)
-        found = np.flatnonzero(scores >= min(LOST * scores.max(), scores.max()))
         progress.report("Fitting the cortex")
-        keys = spread(found, KEY_FRAMES // len(runs))
-        scene = scene.with_looks(keys, poses[keys], pixels[2:], 2)[0]
-
-        def finish(frame: int) -> tuple[Array, Array, Array]:
-            moves = frame in found and not held[frame]
-            step = scene.refine(
-                frame,
-                poses[frame],
-                poses[frame],
-                pixels[3:] if not moves else pixels[[2, 3, 3]],
-                1 + moves * (len(poses) <= KEY_FRAMES),
-            )
-            return step.poses if moves else poses[frame], step.by_body(), np.linalg.inv(step.precision)
-
-        finished = fan_out(finish, range(len(poses)), progress, "Refining every frame")
-    return _result(scene, start, *(np.array(each) for each in zip(*finished, strict=True)))
+        keys = spread(np.flatnonzero(found), settings.key_frames // len(runs))
+        solver = solver.with_appearance(keys, poses[keys], pixels=[pixels.fine, pixels.finest])
+        poses, correlations, covariances = _refine_frames(solver, poses, found & ~starts.held, pixels)
+    return _to_track(solver, start, poses, correlations, covariances)
 
 
-def _result(scene: Scene, start: Track, poses: Array, correlations: Array, covariances: Array) -> Track:
-    matched = correlations >= np.maximum(LEAST_CORRELATION, LOST * np.percentile(correlations, 90, axis=0))
-    covariances = INFLATION**2 * covariances
-    if len(scene.sights) == 1:
-        outwards = np.pad(np.einsum("fbij,fbi->fbj", poses[..., :3, :3], poses[..., :3, 3]), ((0, 0), (0, 0), (0, 3)))
-        flat = SHADOW_DOUBT * outwards.reshape(len(poses), -1)
-        shared = LINKED_SHARE * bool(scene.prior)
-        linked = np.kron(shared + (1 - shared) * np.eye(len(scene.parts)), np.ones((6, 6)))
-        covariances = covariances + linked * flat[:, :, None] * flat[:, None]
-    variances = covariances.diagonal(axis1=1, axis2=2).reshape(len(poses), -1, 2, 3).sum(-1)
-    errors = variances[..., 0] + variances[..., 1] * [2 / 3 * part.radius**2 for part in scene.parts]
+def _pyramid_pixels(solver: RigidSolver, run: Run, poses: Array) -> Pixels:
+    """In proportion to the meshes' size, but no finer than the image."""
+    settings = solver.settings
+    radius = np.median([part.radius for part in solver.parts])
+    scale = np.clip(radius / settings.knee_radius, *settings.pixel_scale_limits)
+    image_pixel = poses[:, 2, 3].mean() / run.camera.focal.max()
+    return Pixels(*np.maximum(scale * np.array(settings.pixels), image_pixel))
+
+
+def _settle_starts(
+    solver: RigidSolver, starts: _Starts, pixels: Pixels, is_metal: list[bool] | None
+) -> tuple[RigidSolver, dict[int, FrameFit]]:
+    """Each start's fit. The first start decides the polarities and, unless they are known, the materials."""
+    first, *others = starts.frames
+    options = [[False, True]] * len(solver.parts) if is_metal is None else [[metal] for metal in is_metal]
+    solver = with_likely_materials(solver, first, starts.poses[first], options, pixels.medium)
+    solver, fit = with_best_polarities(solver, partial(starts.settle, frame=first, pixels=pixels))
+
+    if is_metal is None:
+        better = better_materials(solver, first, fit.poses, pixels.fine)
+        if better != solver.metal:
+            solver = replace(solver, metal=better)
+            fit = starts.settle(solver, first, pixels)
+
+    fits = [fit, *fan_out(partial(starts.settle, solver, pixels=pixels), others, solver.progress)]
+    return solver, dict(zip(starts.frames, fits, strict=True))
+
+
+def _follow(solver: RigidSolver, start: Track, fits: dict[int, FrameFit], pixels: Pixels) -> tuple[Array, Array]:
+    """Every frame's poses and correlation, from those of some frames. A lost frame keeps the last poses."""
+    count = len(start.poses)
+    usual = max(fit.correlation for fit in fits.values())
+    poses = {frame: fit.poses for frame, fit in fits.items()}
+    correlations = {frame: fit.correlation for frame, fit in fits.items()}
+
+    def follow(stretch: range) -> None:
+        before = last = poses[origin_of(stretch)]
+        for frame in stretch:
+            fit = _next_frame(solver, frame, before, last, usual, pixels)
+            before = last
+            preview = None
+            if fit.correlation >= solver.settings.lost * usual:
+                last = fit.poses
+                preview = FrameDone(frame, start.bones, last @ invert(solver.centres))
+
+            poses[frame] = last
+            correlations[frame] = fit.correlation
+            solver.progress.report("Following the bones", len(poses) / count, preview=preview)
+
+    fan_out(follow, stretches(list(fits), count), solver.progress)
+    frames = range(count)
+    return np.array([poses[frame] for frame in frames]), np.array([correlations[frame] for frame in frames])
+
+
+def _next_frame(solver: RigidSolver, frame: int, before: Array, last: Array, usual: float, pixels: Pixels) -> FrameFit:
+    """From the poses in the two frames before it."""
+    steps = solver.settings.following_steps - (len(solver.views) - 1)
+    fit = solver.refine(frame, _extrapolated(before, last), expected=last, pixels=[pixels.medium], steps=steps)
+    if fit.correlation < solver.settings.search_below * usual:
+        searched = settled(solver, frame, last, pixels)
+        if searched.correlation > fit.correlation:
+            return searched
+    return fit
+
+
+def _extrapolated(before: Array, last: Array) -> Array:
+    """The motion in the image's plane goes on. That out of it is too little known, and would run away."""
+    centres = last[:, :3, 3]
+    rays = unit(centres)
+
+    def along_rays(vectors: Array) -> Array:
+        return rays * (rays * vectors).sum(1, keepdims=True)
+
+    shifts = centres - before[:, :3, 3]
+    turns = rotation_vectors((last @ invert(before))[:, :3, :3])
+    return shift(shifts - along_rays(shifts)) @ turn(along_rays(turns), centres) @ last
+
+
+def _refine_frames(solver: RigidSolver, poses: Array, free: Array, pixels: Pixels) -> tuple[Array, Array, Array]:
+    """Every frame's poses, each body's correlation, and the posterior covariance. Only `free` frames move."""
+    steps = 2 if len(poses) <= solver.settings.key_frames else 1
+
+    def refine(frame: int) -> tuple[Array, Array, Array]:
+        if free[frame]:
+            fit = solver.refine(frame, poses[frame], pixels=[pixels.fine, pixels.finest, pixels.finest], steps=steps)
+        else:
+            fit = replace(solver.refine(frame, poses[frame], pixels=[pixels.finest], steps=1), poses=poses[frame])
+        return fit.poses, fit.by_body(), np.linalg.inv(fit.precision)
+
+    by_frame = fan_out(refine, range(len(poses)), solver.progress, "Refining every frame")
+    refined, correlations, covariances = zip(*by_frame, strict=True)
+    return np.array(refined), np.array(correlations), np.array(covariances)
+
+
+def _to_track(solver: RigidSolver, start: Track, poses: Array, correlations: Array, covariances: Array) -> Track:
+    settings = solver.settings
+    usual = np.percentile(correlations, settings.usual_percentile, axis=0)
+    matched = correlations >= np.maximum(settings.least_correlation, settings.lost * usual)
+
+    covariances = settings.inflation**2 * covariances
+    if len(solver.views) == 1:
+        covariances = covariances + _depth_covariances(solver, poses)
+
     return replace(
         start,
-        poses=poses @ invert(scene.centres),
+        poses=poses @ invert(solver.centres),
         correlations=correlations,
         fitted=matched.all(1),
         pinned=start.pinned & start.tracked,
-        reliability=np.sqrt(errors.mean(1)),
+        reliability=_surface_errors(solver.parts, covariances),
         tracked=True,
         matched=matched,
         covariances=covariances,
-        metal=tuple(name for name, metal in zip(start.bones, scene.metal, strict=True) if metal),
+        metal=tuple(name for name, metal in zip(start.bones, solver.metal, strict=True) if metal),
     )
 
 
-def _matches(scene: Scene, frame: int, poses: Array, chosen: list[int], pixel: float) -> list[tuple[Array, Array]]:
-    """For each view, the correlation of some bodies with the frame at each shift, and one pixel's shift in mm."""
-    from scipy import signal  # Slow to import, and the window should open at once.
+def _depth_covariances(solver: RigidSolver, poses: Array) -> Array:
+    """(F, 6 B, 6 B): what one view leaves open of each body's place along its ray."""
+    rays_in_bodies = np.einsum("fbij,fbi->fbj", poses[..., :3, :3], poses[..., :3, 3])
+    twists = np.concatenate([rays_in_bodies, np.zeros_like(rays_in_bodies)], axis=-1)
+    deviations = solver.settings.depth_uncertainty * twists.reshape(len(poses), -1)
 
-    found = []
-    for sight, band in zip(scene.sights, scene.bands(frame, poses, pixel, REACH * pixel), strict=True):
-        grid, bodies = band.grid, [scene.bodies[index] for index in chosen]
-        detail, weights, _ = grid.projected(bodies, sight.camera_from_first @ poses[chosen], range(len(bodies)))
-        template, image = weights * detail / contrast(detail, weights), band.detail / contrast(band.detail, grid.shown)
-        scores = signal.correlate(np.pad(grid.shown * image, int(REACH)), template, "valid", "fft")
-        scores /= np.sqrt((template**2).sum() * weights.sum()) + 1e-9
-        found.append((scores, pixel * sight.camera_from_first[:2, :3]))
-    return found
+    shared = solver.settings.linked_share if solver.prior else 0.0
+    between_bodies = shared + (1 - shared) * np.eye(len(solver.parts))
+    return np.kron(between_bodies, np.ones((6, 6))) * deviations[:, :, None] * deviations[:, None]
 
 
-def _with_materials(scene: Scene, frame: int, poses: Array, options: list[list[bool]], pixel: float) -> Scene:
-    """Bone may be dark or bright in each view, and each mesh bone or metal: whichever matches best nearby."""
-    peaks = {}
-    for index, metal in ((index, metal) for index, own in enumerate(options) for metal in own):
-        alone = replace(scene, parts=scene.parts[index : index + 1], metal=[metal])
-        found = [scores for scores, _ in _matches(alone, frame, poses[[index]], [0], pixel)]
-        peaks[index, metal] = np.array([[scores.max(), -scores.min()] for scores in found])
-    best = np.sum([np.max([peaks[index, metal] for metal in own], 0) for index, own in enumerate(options)], 0).argmax(1)
-    totals = {key: own[range(len(best)), best].sum() for key, own in peaks.items()}
-    metals = [max(own, key=lambda metal, index=index: totals[index, metal]) for index, own in enumerate(options)]  # type: ignore[misc]
-    return replace(scene, polarities=(1 - 2 * best).tolist(), metal=metals)
-
-
-def _best_scene(
-    scene: Scene, settle: Callable[[Scene], Step], frame: int, pixels: Array, any_material: bool
-) -> tuple[Scene, Step]:
-    """A rough start can make dark look bright, and metal like bone. Near the answer they are easily told apart."""
-    tried = [(scene, settle(scene))]
-    if tried[0][1].correlation < CONVINCING:
-        for signs in list(product([1, -1], repeat=len(scene.sights)))[:0:-1]:
-            flipped = replace(scene, polarities=np.multiply(scene.polarities, signs).tolist())
-            tried.append((flipped, settle(flipped)))
-            if tried[-1][1].correlation >= CONVINCING:
-                break
-    scene, step = max(tried, key=lambda each: each[1].correlation)
-    if any_material:
-        swapped = replace(scene, metal=[not metal for metal in scene.metal])
-        before, after = (
-            each.refine(frame, step.poses, step.poses, pixels[2:3], 3).by_body() for each in (scene, swapped)
-        )
-        if (after > before).any():
-            scene = replace(scene, metal=(np.array(scene.metal) ^ (after > before)).tolist())
-            step = settle(scene)
-    return scene, step
-
-
-def _shifted(scene: Scene, frame: int, poses: Array, chosen: list[int], pixel: float) -> tuple[float, Array]:
-    """The best correlation of some bodies nearby, and the shift to it."""
-    rows, wanted, total = [], [], 0.0
-    for scores, axes in _matches(scene, frame, poses, chosen, pixel):
-        rows.append(axes / pixel**2)
-        wanted += [place - int(REACH) for place in np.unravel_index(scores.argmax(), scores.shape)][::-1]
-        total += scores.max()
-    return total, shift(np.linalg.lstsq(np.vstack(rows), np.array(wanted, float), rcond=0.1)[0])
-
-
-def _settled(scene: Scene, frame: int, poses: Array, changes: Sequence[Array], pixels: Array) -> Step:
-    """From a rough start. Linked bodies are searched for together, in each trial pose; free ones each alone."""
-    starts = [poses]
-    if changes:
-        everything, centre = list(range(len(poses))), poses[0, :3, 3]
-        spins = turn(np.outer(np.radians([0, -12, 12]), unit(centre)), centre)
-        tried = [spin @ poses @ change for spin, change in product(spins, changes)]
-        found = fan_out(lambda trial: _shifted(scene, frame, trial, everything, pixels[0]), tried, scene.progress)
-        starts = [found[index][1] @ tried[index] for index in np.argsort([-score for score, _ in found])[:4]]
-    else:
-        starts.append(
-            np.array([_shifted(scene, frame, poses, [body], pixels[1])[1] for body in range(len(poses))]) @ poses
-        )
-    steps = fan_out(lambda each: scene.refine(frame, each, each, pixels[:2], 4), starts, scene.progress)
-    best = max(steps, key=lambda step: step.correlation).poses
-    return scene.refine(frame, best, best, pixels[1:2], 4)
-
-
-def _carried_on(before: Array, last: Array) -> Array:
-    """The motion in the image's plane goes on. That out of it is too little known, and would run away."""
-    rays, centres = unit(last[:, :3, 3]), last[:, :3, 3]
-    step, spin = centres - before[:, :3, 3], rotation_vectors((last @ invert(before))[:, :3, :3])
-    step, spin = step - rays * (rays * step).sum(1, keepdims=True), rays * (rays * spin).sum(1, keepdims=True)
-    return shift(step) @ turn(spin, centres) @ last
-
-
-def _followed(scene: Scene, start: Track, steps: dict[int, Step], pixels: Array) -> tuple[Array, Array]:
-    """Every frame's poses and correlation, from those of the origins."""
-    count, usual = len(start.poses), max(step.correlation for step in steps.values())
-    done = {frame: (step.poses, step.correlation) for frame, step in steps.items()}
-
-    def follow(frames: range) -> None:
-        last = before = done[frames.start - frames.step][0]
-        for frame in frames:
-            step = scene.refine(frame, _carried_on(before, last), last, pixels[1:2], 4 - len(scene.sights))
-            if step.correlation < 0.9 * usual:
-                step = max(step, _settled(scene, frame, last, (), pixels), key=lambda each: each.correlation)
-            lost = step.correlation < LOST * usual
-            before, last = last, last if lost else step.poses
-            done[frame] = last, step.correlation
-            preview = None if lost else FrameDone(frame, start.bones, last @ invert(scene.centres))
-            scene.progress.report("Following the bones", len(done) / count, preview=preview)
-
-    fan_out(follow, stretches(list(steps), count), scene.progress)
-    return np.array([done[frame][0] for frame in range(count)]), np.array([done[frame][1] for frame in range(count)])
+def _surface_errors(parts: Sequence[Part], covariances: Array) -> Array:
+    """(F,): the root mean square error in mm to expect over the surfaces."""
+    variances = covariances.diagonal(axis1=1, axis2=2).reshape(len(covariances), -1, 2, 3).sum(-1)
+    of_shifts = variances[..., 0]
+    of_turns = variances[..., 1]
+    # On a sphere, the mean square distance from any axis is two thirds of the radius squared.
+    levers = np.array([2 / 3 * part.radius**2 for part in parts])
+    return np.sqrt((of_shifts + of_turns * levers).mean(1))
