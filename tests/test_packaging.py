@@ -21,7 +21,7 @@ ROOT = Path(__file__).parents[1]
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
 PYTHON_VERSION = (ROOT / ".python-version").read_text("utf-8").strip()
 
-# Imports the whole window and its widget library, with only the Qt modules that an installer keeps.
+# Imports the whole window, with only the Qt modules that an installer keeps.
 IMPORT_WITH_PRUNED_QT = """
 import importlib, pkgutil, sys
 import PySide6, pruning
@@ -30,7 +30,7 @@ for name in PySide6.__all__:
     if not pruning.QT_MODULES.match(f"{name}."):
         sys.modules[f"PySide6.{name}"] = None
 
-import superqt, carpalknee_app.gui
+import carpalknee_app.gui
 
 for module in pkgutil.walk_packages(carpalknee_app.gui.__path__, "carpalknee_app.gui."):
     importlib.import_module(module.name)
