@@ -1,11 +1,11 @@
 from dataclasses import replace
-from threading import current_thread, main_thread
 
 import numpy as np
 import pytest
 
-from carpalknee_app.io.project import OtherRun, Project
-from carpalknee_app.wrist.anatomy.measures import measure
+from carpalknee_app.studies.project import Project
+from carpalknee_app.workflows.findings import compare_with
+from carpalknee_app.workflows.runs import add_run
 
 
 def test_a_bone_is_dragged_refitted_from_and_undone(user, wrist_case, wrist_project):
@@ -37,7 +37,7 @@ def test_a_bone_is_dragged_refitted_from_and_undone(user, wrist_case, wrist_proj
 
 def test_outlines_appear_while_the_fit_runs_with_no_click(user, qtbot, wrist_case):
     window = user.window
-    window.document.start_over(Project(run=wrist_case.run))
+    window.document.start_over(add_run(Project(), wrist_case.run))
     user.click(window.wrist_panel.fit_button, wait=False)
     qtbot.waitUntil(lambda: len(window.player.view.outlines) == 10, timeout=120_000)
     assert window.document.project.wrist_fit is None
@@ -45,17 +45,16 @@ def test_outlines_appear_while_the_fit_runs_with_no_click(user, qtbot, wrist_cas
     assert window.document.project.wrist_fit.fitted.all()
 
 
-def test_a_pin_beside_another_run_is_measured_off_the_interface(user, wrist_project, monkeypatch):
-    window, threads = user.window, set()
-    window.document.start_over(replace(wrist_project, other_run=OtherRun(wrist_project.run, wrist_project.fit)))
+def test_a_pin_beside_another_run_shows_its_stored_measures_at_once(user, wrist_project, monkeypatch):
+    window = user.window
+    both = wrist_project.with_study(replace(wrist_project.study, key="follow-up"))
+    window.document.start_over(compare_with(both, 1))
     user.wait()
-    monkeypatch.setattr(
-        "carpalknee_app.wrist.fitting.result.measure", lambda wrist: threads.add(current_thread()) or measure(wrist)
-    )
+    measured = []
+    monkeypatch.setattr("carpalknee_app.wrist.fitting.result.measure", lambda *wrist: measured.append(wrist))
+
     window.player.corrections.pin_button.click()
-    assert window.player.reading.text().endswith("Measuring…")
-    user.wait()
     assert "Pinned. Gap" in window.player.reading.text()
-    assert f"frame {window.document.frame}," in window.player.beside.caption
-    assert threads
-    assert main_thread() not in threads
+    user.wait()
+    assert f"Frame {window.document.frame}," in window.player.beside.caption
+    assert measured == []

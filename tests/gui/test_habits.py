@@ -13,25 +13,21 @@ from PySide6.QtCore import QPoint
 from PySide6.QtWidgets import QAbstractButton, QApplication, QScrollArea
 
 from carpalknee_app.gui.common.dialogs import Button
+from carpalknee_app.gui.common.file_actions import STOP_JOB
 from carpalknee_app.gui.shell.help import PAGES
 from carpalknee_app.gui.shell.layouts import LAYOUTS
 from carpalknee_app.io.meshes.formats import write_mesh
-from carpalknee_app.io.project import Project, save_project
+from carpalknee_app.io.project import save_project
+from carpalknee_app.studies.project import Project
+from carpalknee_app.workflows.patients import annotate
+from carpalknee_app.workflows.runs import add_run
 from tests.support import ball, write_label_map
 
 
 def test_each_layout_fits_a_small_screen_and_says_why_a_control_is_off(user, knee_project, wrist_project):
     window = user.window
     window.resize(1366, 700)
-    for project in (
-        Project(),
-        replace(
-            knee_project,
-            run=wrist_project.run,
-            wrist_model=wrist_project.wrist_model,
-            wrist_fit=wrist_project.wrist_fit,
-        ),
-    ):
+    for project in (Project(), knee_project.with_study(wrist_project.study)):
         window.document.start_over(project)
         for name in LAYOUTS:
             user.menu(name)
@@ -56,7 +52,7 @@ def test_a_layout_is_the_same_on_coming_back_to_it(user):
 
 
 def test_the_layout_the_theme_and_recent_projects_are_remembered(user, qtbot, wrist_case, tmp_path):
-    user.window.document.start_over(Project(run=wrist_case.run))
+    user.window.document.start_over(add_run(Project(), wrist_case.run))
     user.window.layouts.docks["3D view"].close()
     user.menu("Dark")
     assert QApplication.palette().window().color().lightness() < 80
@@ -65,14 +61,14 @@ def test_the_layout_the_theme_and_recent_projects_are_remembered(user, qtbot, wr
     user.window.close()
     window = user.launch()
     assert user.action("Light").isChecked()
-    user.click(next(button for text, button in window.welcome.buttons.items() if text.startswith("a && b.h5")))
+    user.choose(window.start_page.recent_menu, "a && b.h5")
     assert (window.layouts.current, window.layouts.docks["3D view"].isVisible()) == ("Wrist", False)
     user.menu("Reset the layout")
     assert window.layouts.docks["3D view"].isVisible()
 
 
 def test_the_knee_demo_takes_one_click(user):
-    user.click(user.window.welcome.buttons["Knee demo"])
+    user.click(user.window.start_page.buttons["Knee demo"])
     assert user.window.layouts.current == "Knee"
     assert "mm" in user.window.plan_panel.findings["Length change"].text()
 
@@ -118,7 +114,7 @@ def test_a_slow_view_catches_up_with_its_slider(user, wrist_project):
 
 
 def test_a_slow_map_is_shown_though_its_slider_never_rests(user, qtbot, wrist_project):
-    viewer, frames = user.window.viewer, cycle(range(1, len(wrist_project.run.frames)))
+    viewer, frames = user.window.viewer, cycle(range(1, len(wrist_project.study.run.frames)))
     user.window.document.start_over(wrist_project)
     viewer.choice.setCurrentText("Wrist: joint spaces")
     user.wait()
@@ -141,7 +137,10 @@ def test_without_opengl_the_rest_works(user, wrist_project):
     window.document.start_over(wrist_project)
     user.wait()
     assert (window.viewer.message.isVisible(), "OpenGL" in window.viewer.message.text()) == (True, True)
-    assert (len(window.player.view.outlines), window.wrist_panel.headline.text()) == (10, "Normal scapholunate gap")
+    assert (len(window.player.view.outlines), window.wrist_panel.finding.headline.text()) == (
+        10,
+        "Normal scapholunate gap",
+    )
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="it takes X's OpenGL away")
@@ -181,23 +180,24 @@ def test_the_3d_view_starts_only_once_an_early_dialog_has_closed(tmp_path):
 def test_a_late_result_never_lands_in_another_project(user, wrist_case, knee_project, tmp_path):
     window = user.window
     save_project(knee_project, tmp_path / "knee.h5")
-    window.document.start_over(Project(run=wrist_case.run))
+    window.document.start_over(add_run(Project(), wrist_case.run))
     user.click(window.wrist_panel.fit_button, wait=False)
+    user.answers.append(STOP_JOB)
     user.menu("Open…", tmp_path / "knee.h5")
-    project = window.document.project
-    assert (project.wrist_fit, project.run, len(project.knee_scans), window.document.modified) == (None, None, 4, False)
+    [study] = window.document.project.studies
+    assert (study.title, len(study.scans), window.document.modified) == ("Right knee", 4, False)
 
 
 def test_unsaved_work_is_recovered_after_a_crash(user, qtbot, wrist_case):
     crashed = user.window
     crashed.autosave.timer.setInterval(0)
-    crashed.document.edit(Project(run=wrist_case.run, notes="half done"))
+    crashed.document.edit(annotate(add_run(Project(), wrist_case.run), notes="half done"))
     qtbot.waitUntil(crashed.autosave.path.exists)
-    assert "Recover" not in user.launch().welcome.buttons
+    assert "Recover" not in user.launch().start_page.buttons
     crashed.autosave.path.rename(crashed.autosave.path.with_name("of a process that has gone.h5"))
     window = user.launch()
-    user.click(window.welcome.buttons["Recover"])
-    assert (window.notes_panel.toPlainText(), window.document.modified) == ("half done", True)
+    user.click(window.start_page.buttons["Recover"])
+    assert (window.notes_panel.notes.toPlainText(), window.document.modified) == ("half done", True)
     user.answers.append(Button.Discard)
     user.menu("New")
     qtbot.waitUntil(lambda: not list((user.home / "autosave").glob("*.h5")))
@@ -216,7 +216,7 @@ def test_files_that_name_no_bone_are_set_right_in_the_table(user, knee_case, tmp
 
     user.fill = correct
     user.drop(tmp_path)
-    assert user.window.document.project.knee.bones["tibia"].volume == pytest.approx(meshes["tibia"].volume, rel=1e-3)
+    assert user.window.document.knee.knee.bones["tibia"].volume == pytest.approx(meshes["tibia"].volume, rel=1e-3)
 
 
 def test_the_manual_opens_at_the_job_in_hand(user):

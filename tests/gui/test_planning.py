@@ -5,15 +5,15 @@ from PySide6.QtCore import QPoint, Qt
 
 from carpalknee_app.geometry.transforms import mirror_if_left
 from carpalknee_app.gui.common import dialogs
-from carpalknee_app.io.project import Project
 from carpalknee_app.knee.anatomy.scans import KneeScan
-from carpalknee_app.workflows.knee import build_knee
+from carpalknee_app.studies.project import Project
+from carpalknee_app.workflows.knee import add_knee, build_knee
 from tests.support import write_label_map
 
 
 def click_on(user, point):
     """Click where a point of the femur's frame shows in the 3D view."""
-    plotter, knee = user.window.viewer.viewport.plotter, user.window.document.project.knee
+    plotter, knee = user.window.viewer.viewport.plotter, user.window.document.knee.knee
     plotter.render()
     plotter.renderer.SetWorldPoint(*(mirror_if_left(knee.side) @ [*point, 1]))
     plotter.renderer.WorldToDisplay()
@@ -28,8 +28,8 @@ def test_a_graft_is_planned_by_clicks_saved_and_reopened(user, knee_case, side, 
         KneeScan(scan.name, {name: mesh.moved(mirror_if_left(side)) for name, mesh in scan.meshes.items()})
         for scan in knee_case.scans
     )
-    window.document.start_over(build_knee(Project(knee_scans=tuple(scans)), side))
-    knee = window.document.project.knee
+    window.document.start_over(build_knee(add_knee(Project(), tuple(scans)), side))
+    knee = window.document.knee.knee
     for view, grid, bone in (
         (panel.femur_button, knee.femoral_grid, "femur"),
         (panel.tibia_button, knee.tibial_grid, "tibia"),
@@ -114,5 +114,5 @@ def test_a_click_on_the_cut_face_moves_no_site(user, monkeypatch, knee_project):
     told, document = [], user.window.document
     monkeypatch.setattr("carpalknee_app.gui.common.dialogs.tell", lambda _, text: told.append(text))
     document.start_over(knee_project)
-    document.bone_clicked.emit("femur", knee_project.knee.roof.mean(0) + np.array([0, -2.5, 2.5]))
+    document.bone_clicked.emit("femur", knee_project.study.knee.roof.mean(0) + np.array([0, -2.5, 2.5]))
     assert (document.project is knee_project, "cut away" in told[0]) == (True, True)

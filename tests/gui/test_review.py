@@ -9,21 +9,23 @@ from PySide6.QtCore import QPoint, QPointF, Qt
 from carpalknee_app.gui.viewers.pane import KINDS
 from carpalknee_app.gui.viewers.recording import pixels_of
 from carpalknee_app.io.meshes.formats import write_mesh
-from carpalknee_app.io.project import Project, save_project
+from carpalknee_app.io.project import save_project
+from carpalknee_app.studies.project import Project
+from carpalknee_app.workflows.runs import add_run
 from carpalknee_app.wrist.anatomy.bones import Wrist
 
 
 def test_a_dropped_run_is_reviewed_through_to_its_pdf(user, qtbot, wrist_case, tmp_path):
-    window, panel = user.window, user.window.wrist_panel
+    window, panel = user.window, user.window.wrist_panel.finding
     user.drop(wrist_case.folder / "run.dcm")
     assert (window.layouts.current, panel.headline.text()) == ("Wrist", "Normal scapholunate gap")
-    qtbot.keyClicks(window.notes_panel, "Pain on grip")
+    qtbot.keyClicks(window.notes_panel.notes, "Pain on grip")
     user.click(panel.report_button, tmp_path / "wrist.pdf")
     text = " ".join(page.extract_text() for page in PdfReader(tmp_path / "wrist.pdf").pages)
     assert "Normal scapholunate gap" in text
     assert "Pain on grip" in text
     user.menu("Undo")
-    assert window.notes_panel.toPlainText() == ""
+    assert window.notes_panel.notes.toPlainText() == ""
 
 
 def test_the_player_the_3d_view_and_the_plots_move_together(user, qtbot, wrist_project):
@@ -63,11 +65,11 @@ def test_the_players_tools(user, wrist_project, tmp_path):
 
     user.click(player.ruler_button)
     user.drag(player.view, (150, 150), (210, 230))
-    wanted = 100 * fit.poses[0, 0, 2, 3] / wrist_project.run.camera.focal[0]
+    wanted = 100 * fit.poses[0, 0, 2, 3] / wrist_project.study.run.camera.focal[0]
     assert float(player.view.ruler[1].split()[0]) == pytest.approx(wanted, abs=0.4)
 
     save_project(wrist_project, tmp_path / "other.h5")
-    user.click(window.wrist_panel.compare_button, tmp_path / "other.h5")
+    user.choose(window.wrist_panel.finding.compare_menu, "A wrist in another project…", tmp_path / "other.h5")
     assert (player.beside.isVisible(), len(player.beside.outlines)) == (True, 8)
     user.paths.append(tmp_path / "run.gif")
     player.animation_action.trigger()
@@ -99,24 +101,24 @@ def test_an_image_is_calibrated_by_two_clicks(user, qtbot, wrist_case, tmp_path)
         qtbot.mouseClick(player.view, Qt.MouseButton.LeftButton, pos=player.view.to_widget(*point))
     user.answers.append(90.0)
     user.click(player.length_button)
-    run = window.document.project.run
+    run = window.document.run
     assert run.depth / run.camera.focal[0] == pytest.approx(0.3, rel=0.01)
     assert "from a length of 90 mm" in player.view.caption
 
 
 def test_meshes_are_dragged_into_place_and_tracked(user, wrist_case, tmp_path):
     window, panel, camera = user.window, user.window.track_panel, wrist_case.run.camera
-    window.document.start_over(Project(run=wrist_case.run))
+    window.document.start_over(add_run(Project(), wrist_case.run))
     meshes = Wrist(wrist_case.wrist.neutral.shapes, wrist_case.poses[0]).meshes
     paths = [tmp_path / f"{name}.ply" for name in ("radius", "ulna")]
     for path in paths:
         write_mesh(path, meshes[path.stem])
     user.drop(*paths)
-    track = window.document.project.track
+    track = window.document.tracking.track
     start = camera.project(track.bones["radius"].moved(track.poses[0, 0]).centroid)
     user.drag(window.player.view, start, camera.project(meshes["radius"].centroid) + np.array([6, -5]))
     user.click(panel.track_button)
-    track = window.document.project.track
+    track = window.document.tracking.track
     assert track.fitted.all()
     assert camera.project(track.bones["ulna"].moved(track.poses[12, 1]).centroid) == pytest.approx(
         camera.project(wrist_case.poses[12, 1, :3, 3]), abs=2

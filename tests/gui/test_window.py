@@ -2,8 +2,12 @@ import numpy as np
 import pytest
 from PySide6.QtCore import Qt
 
+from carpalknee_app.gui.common.admission import NEW_PROJECT
 from carpalknee_app.gui.common.dialogs import Button
-from carpalknee_app.io.project import Project, open_project
+from carpalknee_app.gui.common.file_actions import STOP_JOB
+from carpalknee_app.io.project import open_project
+from carpalknee_app.studies.project import Project
+from carpalknee_app.workflows.knee import add_knee
 from tests.support import in_plane_error
 
 
@@ -51,10 +55,12 @@ def test_a_wrist_is_trained_fitted_saved_and_reopened(user, qtbot, wrist_case, t
     user.click(window.model_panel.train_button)
     assert window.viewer.choice.currentText() == "Wrist model: pose modes"
     user.menu("Wrist")
+    user.answers += [NEW_PROJECT, Button.Discard]
     user.click(window.wrist_panel.run.load_button, wrist_case.folder / "run.dcm")
     qtbot.mouseClick(player.view, Qt.MouseButton.LeftButton, pos=player.view.to_widget(*wrist_case.radius_at))
     assert window.document.radius_at == pytest.approx(wrist_case.radius_at, abs=1)
     user.click(window.wrist_panel.fit_button)
+    assert not window.document.wrist.model.synthetic
     assert in_plane_error(window.document.project.wrist_fit, wrist_case.poses) < 0.45
 
     def numbers():
@@ -76,7 +82,7 @@ def test_a_wrist_is_trained_fitted_saved_and_reopened(user, qtbot, wrist_case, t
 
 
 def test_cancel_leaves_the_project_as_it_was(user, knee_case):
-    window, project = user.window, Project(knee_scans=knee_case.scans)
+    window, project = user.window, add_knee(Project(), knee_case.scans)
     window.document.start_over(project)
     window.knee_panel.side.choose("right")
     user.click(window.knee_panel.build_button, wait=False)
@@ -94,11 +100,11 @@ def test_bad_input_is_reported_and_changes_nothing(user, tmp_path):
 
 def test_closing_during_a_job_offers_to_save(user, qtbot, knee_case, tmp_path):
     window = user.window
-    window.document.edit(Project(knee_scans=knee_case.scans))
+    window.document.edit(add_knee(Project(), knee_case.scans))
     window.knee_panel.side.choose("right")
-    user.answers, user.paths = [Button.Cancel, Button.Save], [tmp_path / "kept.h5"]
+    user.answers, user.paths = [Button.Cancel, STOP_JOB, Button.Save], [tmp_path / "kept.h5"]
     assert not window.close()
     user.click(window.knee_panel.build_button, wait=False)
     window.close()
     qtbot.waitUntil(lambda: not window.isVisible(), timeout=60_000)
-    assert len(open_project(tmp_path / "kept.h5").knee_scans) == 4
+    assert len(open_project(tmp_path / "kept.h5").study.scans) == 4

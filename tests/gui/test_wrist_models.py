@@ -8,7 +8,7 @@ def test_a_wrist_is_painted_segmented_in_two_poses_and_trained_on(user, qtbot, c
     window, panel = user.window, user.window.segment_panel
 
     def scan():
-        return window.document.project.segmentation
+        return window.document.research.segmentation
 
     user.menu("Segment")
     user.click(panel.load_button, ct_case.folder / "neutral.nii.gz")
@@ -30,7 +30,7 @@ def test_a_wrist_is_painted_segmented_in_two_poses_and_trained_on(user, qtbot, c
     assert dice(scan().labels, ct_case.truths["flexed"]).min() > 0.95
     user.click(panel.add_button)
     user.click(window.model_panel.train_button)
-    assert window.document.project.wrist_model.scan_names == ("neutral", "flexed")
+    assert window.document.research.model.scan_names == ("neutral", "flexed")
     for index in range(window.viewer.choice.count()):
         window.viewer.choice.setCurrentIndex(index)
     user.menu("Models")
@@ -50,9 +50,9 @@ def test_the_built_in_model_is_explored(user):
     assert round(np.degrees(np.arccos((np.trace(turn) - 1) / 2))) == 30
 
     viewer.choice.setCurrentText("Synthetic wrist model: change from the mean")
-    mean = window.document.project.wrist_model.mean_shapes.copy()
+    mean = window.document.research.model.mean_shapes.copy()
     viewer.sliders[0].set_value(3)
-    assert (window.document.project.wrist_model.mean_shapes == mean).all()
+    assert (window.document.research.model.mean_shapes == mean).all()
     assert viewer.viewport.actors["radius"].mapper.dataset["paint"].max() > 0.5
     viewer.choice.setCurrentText("Synthetic wrist model: training scans")
     assert "Shape scores" in viewer.note.text()
