@@ -40,7 +40,7 @@ def test_equations_16_and_17_by_hand(knee_project):
 
 
 def test_the_enlarged_model_represents_everything_and_predicts_worst(knee_project):
-    validation = validate_knees({"a": knee_project})
+    validation = validate_knees({"a": knee_project.study})
     represented, predicted = (medians(validation, LEAVE_ONE_OUT, question) for question in (REPRESENTATION, PREDICTION))
     assert represented[methods.ENLARGED] < 1e-6 < represented[methods.SINGLE_AXIS] < 1 < represented[methods.PARAMETERS]
     assert min(predicted, key=predicted.get) == methods.PATH
@@ -55,7 +55,9 @@ def test_the_enlarged_model_represents_everything_and_predicts_worst(knee_projec
 @pytest.mark.parametrize("settings", [Settings(modes=11), Settings(clamp=0.5)])
 def test_fewer_modes_or_a_clamp_leave_an_error(knee_project, settings):
     assert (
-        medians(validate_knees({"a": knee_project}, settings=settings), LEAVE_ONE_OUT, REPRESENTATION)[methods.ENLARGED]
+        medians(validate_knees({"a": knee_project.study}, settings=settings), LEAVE_ONE_OUT, REPRESENTATION)[
+            methods.ENLARGED
+        ]
         > 1e-3
     )
 
@@ -79,8 +81,8 @@ def test_the_phantom_has_twelve_twisting_tests_and_its_blind_ones(phantom):
 
 
 def test_scans_that_share_an_angle_give_a_twisting_model(phantom):
-    (project,) = phantom[0].values()
-    model = build_model(project.study.knee)
+    (study,) = phantom[0].values()
+    model = build_model(study.knee)
     assert model.knee.scan_names[0] == "flexion-00"
     assert np.degrees([twist.flexion for twist in model.twists]) == pytest.approx([0, 30, 45, 60], abs=1)
     assert model.twists[0].enlargement.steps[2] == pytest.approx(3 * 5, abs=0.3)
@@ -88,4 +90,4 @@ def test_scans_that_share_an_angle_give_a_twisting_model(phantom):
 
 def test_a_mistyped_blind_scan_is_refused(knee_project):
     with pytest.raises(InputError, match="No knee has a scan named flexion-46"):
-        validate_knees({"a": knee_project}, ["flexion-46"])
+        validate_knees({"a": knee_project.study}, ["flexion-46"])

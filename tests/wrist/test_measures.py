@@ -1,6 +1,5 @@
 """Each measure on a wrist of plain solids, whose answers are known by hand. A left one must give the same."""
 
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -19,7 +18,7 @@ from carpalknee_app.wrist.anatomy.bones import (
     bone_sphere,
 )
 from carpalknee_app.wrist.anatomy.measures import MEASURES, bone_rotations, joint_spaces
-from tests.support import random_poses
+from tests.support import random_poses, remeasured
 
 
 def block(*half_sizes):
@@ -47,7 +46,7 @@ def fit_of(request, wrist_project):
         bones = {name: bone_mesh(shape).moved(mirror) for name, shape in zip(BONES, wrists[0][0], strict=True)}
         poses = camera @ mirror @ np.array([poses for _, poses in wrists]) @ mirror
         fitted = np.ones(len(poses), bool)
-        return replace(wrist_project.wrist_fit, side=request.param, bones=bones, poses=poses, fitted=fitted)
+        return remeasured(wrist_project.wrist_fit, side=request.param, bones=bones, poses=poses, fitted=fitted)
 
     return make
 
