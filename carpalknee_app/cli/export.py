@@ -15,6 +15,7 @@ from carpalknee_app.progress import Progress
 
 if TYPE_CHECKING:
     from carpalknee_app.studies.project import Project
+    from carpalknee_app.studies.study import Study
 
 BATCH_REMEDIES = ("--side", "--camera", "--force")  # the options of `batch` that can mend a failed case
 
@@ -95,7 +96,12 @@ def export(
 
     _check_outputs(outputs, project, force=force)
     stored = open_project(project)
-    chosen = comparison.applied_to(_choose(stored, study, joint))
+    chosen = _choose(stored, study, joint)
+    meant = _studies_meant(stored, study, joint)
+    compared = comparison.applied_to(chosen)
+    if compared is not chosen:
+        _check_compared(compared, meant)
+        chosen = compared
 
     progress.report("Exporting")
     _write_results(chosen, outputs, joint=joint, plan=plan, pose_format=pose_format)
@@ -104,7 +110,8 @@ def export(
         export_meshes(chosen, outputs.meshes, progress, joint=joint)
     if view_meshes or outputs.picture or outputs.animation:
         title = view or _default_view(joint, needs_3d=view_meshes is not None)
-        _write_view(chosen, outputs, title, at=at or (), plan=plan, meshes=view_meshes, progress=progress)
+        among = [each for each in chosen.studies if each.key in meant]
+        _write_view(chosen, outputs, title, among, at=at or (), plan=plan, meshes=view_meshes, progress=progress)
     if outputs.anonymous_copy:
         save_project(anonymous_copy(stored), outputs.anonymous_copy)
 
@@ -179,6 +186,24 @@ def _choose(project: Project, study: int | None, joint: Joint | None) -> Project
     return project
 
 
+def _studies_meant(project: Project, number: int | None, joint: Joint | None) -> set[str]:
+    """The keys of the studies that --study or --joint allows. A tracking brings its knee."""
+    from carpalknee_app.studies.study import ModelStudy, TrackStudy
+    from carpalknee_app.workflows.export import joint_of
+
+    if number is not None:
+        study = project.studies[number - 1]
+        return {study.key, study.knee_key} if isinstance(study, TrackStudy) and study.knee_key else {study.key}
+    joints = {study.key: "wrist" if isinstance(study, ModelStudy) else joint_of(study) for study in project.studies}
+    return {key for key in joints if joint in (None, joints[key])}
+
+
+def _check_compared(project: Project, meant: set[str]) -> None:
+    """A comparison chooses the project's wrist, which must not take the place of the study that was asked for."""
+    if project.chosen_key not in meant:
+        raise InputError("Only a wrist can be compared.", "Choose a wrist's study, or leave the comparison out.")
+
+
 def _write_results(
     project: Project, outputs: Outputs, *, joint: Joint | None, plan: str | None, pose_format: str
 ) -> None:
@@ -207,6 +232,7 @@ def _write_view(
     project: Project,
     outputs: Outputs,
     title: str,
+    among: Sequence[Study],
     *,
     at: Sequence[float],
     plan: str | None,
@@ -215,7 +241,7 @@ def _write_view(
 ) -> None:
     from carpalknee_app.workflows.views import View  # matplotlib is slow to import.
 
-    view = View(project, title, at, plan)
+    view = View(project, title, at, plan, among=among)
     if meshes:
         view.export_meshes(meshes)
     if outputs.picture:

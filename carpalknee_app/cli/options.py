@@ -85,7 +85,8 @@ StudyNumber = Annotated[
 Series = Annotated[int | None, WHOLE, Parameter(help="Which series, in a DICOM folder that holds several.")]
 Step = Annotated[float, Parameter(metavar="SD", help="The enlargement's step, in standard deviations.")]
 Model = Annotated[
-    Path | None, Parameter(metavar="MODEL.h5", help="The wrist model to fit. By default the built-in, synthetic one.")
+    Path | None,
+    Parameter(metavar="MODEL.h5", help="The wrist model to fit. By default the project's last, or the synthetic one."),
 ]
 Labels = Annotated[
     dict[str, int] | None,

@@ -89,6 +89,16 @@ def refuse_overwrite(path: Path) -> None:
         raise InputError(f"{path} already exists.", "Choose another name, or replace it.", action=Action.OVERWRITE)
 
 
+def refuse_leftovers(folder: Path, pattern: str, planned: Iterable[Path]) -> None:
+    """Files like the `planned` ones that these would not replace would pass for part of the same export."""
+    found = {path for path in folder.glob(pattern) if not path.name.startswith(CLUTTER)}
+    if leftovers := found - set(planned):
+        raise InputError(
+            f"{folder} holds files that would be mixed with this export's, such as {min(leftovers)}.",
+            "Choose another folder, or empty that one.",
+        )
+
+
 @contextmanager
 def replacing(path: Path, *, durable: bool = True) -> Iterator[Path]:
     """A draft to write, which replaces `path` only once it is whole and, if `durable`, on the disk.

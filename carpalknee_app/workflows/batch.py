@@ -61,6 +61,10 @@ class _Case:
         return self.output / f"{self.source.name}.h5"
 
     @property
+    def report(self) -> Path:
+        return self.project.with_suffix(".pdf")
+
+    @property
     def record(self) -> Path:
         return self.output / RECORDS / f"{self.source.name}.json"
 
@@ -159,9 +163,11 @@ def _process(case: _Case) -> Row:
     fingerprint = case.fingerprint()
     is_knee = case.source.is_dir() and holds_knee_scans(case.source)
     project = _build_knee(case) if is_knee else _fit_wrist(case)
+    if case.was_done:
+        case.report.unlink(missing_ok=True)  # It is of the earlier input, which may have been another patient's.
     save_project(project, case.project)
     if case.settings.reports:
-        export.export_report(project, case.project.with_suffix(".pdf"))
+        export.export_report(project, case.report)
 
     measures = _knee_measures(project) if is_knee else _wrist_measures(project)
     row: Row = {"status": "done", "label": project.patient.label, **measures}

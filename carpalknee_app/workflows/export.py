@@ -8,7 +8,7 @@ import numpy as np
 
 from carpalknee_app.errors import Action, InputError
 from carpalknee_app.geometry.transforms import apply, compose, invert
-from carpalknee_app.io.files import AnyPath, replacing, with_ending
+from carpalknee_app.io.files import AnyPath, refuse_leftovers, replacing, with_ending
 from carpalknee_app.io.interchange.opensim import write_motion
 from carpalknee_app.io.interchange.poses import POSE_ENDINGS, write_poses
 from carpalknee_app.io.interchange.statismo import write_statismo
@@ -34,6 +34,8 @@ from carpalknee_app.wrist.training.model import WristModel
 from carpalknee_app.xray.result import Fit
 
 __all__ = ["export_meshes", "export_motion", "export_picture", "export_poses", "export_report", "export_table"]
+
+POSED_MESHES = "*/*.ply"  # a folder for each frame or scan
 
 type Joint = Literal["knee", "wrist"]
 
@@ -105,6 +107,7 @@ def export_poses(project: Project, folder: AnyPath, ending: str = ".tra", *, joi
     study = _exported(project, has_run_poses, joint, missing="fit")
     assert isinstance(study, XrayStudy) and study.result and study.run
     fit = study.result
+    refuse_leftovers(Path(folder), f"*{ending}", [Path(folder, f"{name}{ending}") for name in fit.surfaces])
     poses = np.where(fit.trusted[..., None, None], fit.poses, np.nan)
     for index, (name, mesh) in enumerate(fit.surfaces.items()):
         write_poses(Path(folder, f"{name}{ending}"), poses[:, index], study.run.world)
@@ -214,21 +217,29 @@ def _is_tracked(study: Study | None) -> bool:
 
 
 def _write_frames(folder: Path, fit: Fit, progress: Progress) -> None:
+    folders = [folder / f"{frame:04d}" for frame in range(len(fit.poses))]
+    names = list(fit.surfaces)
+    planned = [folders[frame] / f"{names[bone]}.ply" for frame, bone in np.argwhere(fit.trusted)]
+    refuse_leftovers(folder, POSED_MESHES, planned)
+
     for frame in progress.over("Writing meshes", range(len(fit.poses))):
         posed = {
             name: mesh.moved(fit.poses[frame, index])
             for index, (name, mesh) in enumerate(fit.surfaces.items())
             if fit.trusted[frame, index]
         }
-        write_bones(folder / f"{frame:04d}", posed)
+        write_bones(folders[frame], posed)
 
 
 def _write_scans(folder: Path, knee: Knee) -> None:
+    folders = [folder / Path(scan_name).name.lstrip(".") for scan_name in knee.scan_names]
+    refuse_leftovers(folder, POSED_MESHES, [each / f"{name}.ply" for each in folders for name in knee.bones])
+
     scan_from_femur = invert(knee.femur_from_scans[0])
-    for scan_name, poses in zip(knee.scan_names, knee.poses, strict=True):
+    for scan_folder, poses in zip(folders, knee.poses, strict=True):
         placed = scan_from_femur @ np.concatenate([[np.eye(4)], poses])
         meshes = {name: mesh.moved(pose) for (name, mesh), pose in zip(knee.bones.items(), placed, strict=True)}
-        write_bones(folder / Path(scan_name).name.lstrip("."), meshes)
+        write_bones(scan_folder, meshes)
 
 
 def _knee_motion(project: Project, study: Study) -> tables.Motion:

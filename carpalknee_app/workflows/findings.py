@@ -93,12 +93,12 @@ def comparable_studies(project: Project, study: WristStudy) -> list[WristStudy]:
 
 
 def _own_study(project: Project, study: WristStudy, number: int) -> WristStudy:
-    other = project.choose(number).study
+    remedy = "Choose another fitted wrist that is seen as this one is."
+    if not 1 <= number <= len(project.studies):
+        raise InputError(f"This project has no study {number} to compare with.", remedy)
+    other = project.studies[number - 1]
     if not isinstance(other, WristStudy) or other not in comparable_studies(project, study):
-        raise InputError(
-            f"Study {number} cannot be compared with this one.",
-            "Choose another fitted wrist that is seen as this one is.",
-        )
+        raise InputError(f"Study {number} cannot be compared with this one.", remedy)
     return other
 
 

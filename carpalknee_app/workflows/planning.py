@@ -17,6 +17,7 @@ from carpalknee_app.knee.anatomy.footprints import Footprints
 from carpalknee_app.knee.anatomy.scans import Knee
 from carpalknee_app.knee.planning.graft import GraftPlan, Tunnel
 from carpalknee_app.knee.planning.review import PlanReview, review
+from carpalknee_app.notes import note
 from carpalknee_app.studies.study import KneeStudy
 from carpalknee_app.workflows.knee import aligned_knee, knee_study, modelled_knee
 
@@ -100,17 +101,26 @@ def footprints_from_file(project: Project, path: AnyPath) -> Project:
 
 
 def footprints_from_other_knee(project: Project, path: AnyPath | None = None) -> Project:
-    """Mirror the footprints of the patient's other knee, from this project or from the one at `path`."""
+    """Mirror the footprints of the patient's other knee, from this project or from the one at `path`.
+
+    Of several studies of that knee, the last is taken.
+    """
     study, knee = aligned_knee(project)
     holder = project if path is None else open_project(path)
     subject = path or "This project"
-    if project.patient.relation_to_patient(holder.patient) == "another patient":
+    relation = project.patient.relation_to_patient(holder.patient) if path else "same patient"
+    if relation == "another patient":
         raise InputError(f"{path} is another patient's project.", "Choose the project of the patient's other knee.")
     sources = [other for other in holder.all_of(KneeStudy) if other.footprints and other is not study]
     if not sources:
-        raise InputError(f"{subject} has no ACL footprints.", "Build it from scans in which the ACL is segmented.")
+        raise InputError(
+            f"{subject} has no ACL footprints of another knee.",
+            "Build the other knee from scans in which the ACL is segmented.",
+        )
     for other in reversed(sources):
         if other.knee and other.footprints and other.side != knee.side:
+            if relation == "unknown":
+                note("There is no patient ID to check that project by. Its knee is taken as this patient's, as asked.")
             return _with_footprints(project, study, footprints.from_other_knee(knee, other.knee, other.footprints))
     raise InputError(f"{subject} is a {knee.side} knee too.", "Choose the project of the patient's other knee.")
 

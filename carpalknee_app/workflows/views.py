@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 from carpalknee_app.arrays import Array
 from carpalknee_app.errors import Action, InputError
-from carpalknee_app.io.files import AnyPath, replacing, with_ending
+from carpalknee_app.io.files import AnyPath, refuse_leftovers, replacing, with_ending
 from carpalknee_app.io.meshes.folders import write_bones
 from carpalknee_app.io.pictures import PICTURE_ENDINGS, write_animation
 from carpalknee_app.progress import SILENT, Progress
@@ -30,12 +30,21 @@ ROOM_TO_MOVE = 0.15  # of a 3D view's width, on each side of an animation
 
 
 class View:
-    """One of a project's views, chosen by any part of its title. `values` set its sliders in order; the rest are 0."""
+    """One of a project's views, chosen by any part of its title. `values` set its sliders in order; the rest are 0.
+
+    It is of one of the studies `among`, which are by default all.
+    """
 
     def __init__(
-        self, project: Project, title: str = "", values: Sequence[float] = (), plan: str | None = None
+        self,
+        project: Project,
+        title: str = "",
+        values: Sequence[float] = (),
+        plan: str | None = None,
+        *,
+        among: Sequence[Study] | None = None,
     ) -> None:
-        self._study = _study_with_view(project, title)
+        self._study = _study_with_view(project, title, project.studies if among is None else among)
         chosen_plan = plan_of(knee_shown(project, self._study), plan)
         scenes = scenes_of(project, self._study, chosen_plan)
         plots = plots_of(project, self._study, chosen_plan)
@@ -51,7 +60,9 @@ class View:
             raise InputError(
                 f"{self.title} is no 3D view, so it has no meshes.", "Choose another view.", action=Action.CHOOSE_VIEW
             )
-        write_bones(Path(folder), self.scene.posed(self.scene.posture(self.values)))
+        meshes = self.scene.posed(self.scene.posture(self.values))
+        refuse_leftovers(Path(folder), "*.ply", [Path(folder, f"{name}.ply") for name in meshes])
+        write_bones(Path(folder), meshes)
 
     def export_picture(self, path: AnyPath) -> None:
         with replacing(with_ending(Path(path), *PICTURE_ENDINGS)) as draft:
@@ -103,10 +114,10 @@ def knee_shown(project: Project, study: Study | None) -> KneeStudy | None:
     return study if isinstance(study, KneeStudy) else None
 
 
-def _study_with_view(project: Project, title: str) -> Study:
+def _study_with_view(project: Project, title: str, among: Sequence[Study]) -> Study:
     """The chosen study; or, for a view that only another kind of study has, that one."""
-    chosen = project.study
-    others = [study for study in project.studies if not chosen or (title and type(study) is not type(chosen))]
+    chosen = project.study if project.study in among else None
+    others = [study for study in among if not chosen or (title and type(study) is not type(chosen))]
     searched = [chosen, *others] if chosen else others
     titles = {study: _titles(project, study) for study in searched}
     having = [study for study in searched if _matching(titles[study], title)]
@@ -115,8 +126,9 @@ def _study_with_view(project: Project, title: str) -> Study:
     if study := pick_result(project, of_patient or having):
         return study
     listed = "; ".join(dict.fromkeys(each for own in titles.values() for each in own))
+    subject = "This project" if len(among) == len(project.studies) else "The chosen study"
     raise InputError(
-        f"This project has no view named {title}.", f"Choose from: {listed or 'none'}.", action=Action.CHOOSE_VIEW
+        f"{subject} has no view named {title}.", f"Choose from: {listed or 'none'}.", action=Action.CHOOSE_VIEW
     )
 
 

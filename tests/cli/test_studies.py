@@ -15,7 +15,7 @@ from carpalknee_app.io.meshes.folders import write_bones
 from carpalknee_app.io.project import Project, open_project, save_project
 from carpalknee_app.notes import collected_notes
 from carpalknee_app.studies.study import ModelStudy, TrackStudy
-from carpalknee_app.workflows import corrections, patients, runs, tracking
+from carpalknee_app.workflows import corrections, patients, planning, runs, tracking
 from tests.cli.support import ANNAS_WORDS, copy_of, names_anna
 
 
@@ -145,6 +145,23 @@ def test_a_study_that_is_asked_for_is_never_passed_over(run, two_knees, tmp_path
     assert "not of a wrist" in run("export", two_knees, *words, status=1)
 
 
+@pytest.mark.parametrize("choice", [("--study", 2), ("--joint", "knee")])
+def test_a_wrists_comparison_or_view_never_stands_in_for_a_knee(run, two_knees, wrist_file, tmp_path, choice):
+    words = ["export", two_knees, *choice]
+    assert "Only a wrist" in run(*words, "--compare", wrist_file, "--csv", tmp_path / "t.csv", status=1)
+    assert "no view named" in run(*words, "--view", "fluoroscopy", "--picture", tmp_path / "p.png", status=1)
+
+
+def test_the_joint_chooses_between_views_of_one_name(run, two_knees, tmp_path):
+    run("export", two_knees, "--joint", "wrist", "--view", "flexion", "--picture", tmp_path / "p.png")
+
+
+def test_a_missing_study_to_compare_with_is_not_blamed_on_the_study_option(run, wrist_file):
+    said = run("wrist", "finding", wrist_file, "--compare-study", 2, status=1)
+    assert "no study 2" in said
+    assert "--study" not in said
+
+
 def test_info_numbers_the_studies(run, two_knees):
     assert "3. Right knee" in run("info", two_knees)
     one = run("info", two_knees, "--study", 1)
@@ -178,6 +195,11 @@ def test_footprints_are_mirrored_from_the_other_knee_of_the_project(run, knee_fi
     pose = json.loads(run("knee", "pose", knee_file, "--study", 1, "--scan", "flexion-00", "--json"))
     mirrored = json.loads(run("knee", "pose", knee_file, "--study", 2, "--scan", "left", "--json"))
     assert mirrored["acl_femur"] == pytest.approx(np.multiply(pose["acl_femur"], [-1, 1, 1]), abs=1.5)
+
+    other_file = shutil.copy(knee_file, tmp_path / "other.h5")
+    with collected_notes() as notes:
+        planning.footprints_from_other_knee(open_project(knee_file).choose(2), other_file)
+    assert "no patient ID" in " ".join(notes)
 
 
 def test_another_patients_wrist_is_compared_only_on_purpose_and_says_so(run, anna, fitted, wrist_file):

@@ -94,6 +94,43 @@ def test_any_view_gives_meshes_a_picture_and_an_animation(knee_project, wrist_pr
         View(wrist_project, "joint spaces", [13])
 
 
+@pytest.mark.parametrize(
+    ("write", "leftover"),
+    [
+        (export.export_meshes, "0099/lunate.ply"),
+        (export.export_poses, "femur.tra"),
+        (lambda project, folder: View(project, "wrist:").export_meshes(folder), "femur.ply"),
+    ],
+)
+def test_an_export_replaces_its_own_files_but_mixes_with_no_others(wrist_project, tmp_path, write, leftover):
+    write(wrist_project, tmp_path)
+    write(wrist_project, tmp_path)
+    (tmp_path / leftover).parent.mkdir(exist_ok=True)
+    (tmp_path / leftover).write_text("another patient's")
+    with pytest.raises(InputError, match="would be mixed"):
+        write(wrist_project, tmp_path)
+
+
+def test_a_knees_meshes_mix_with_no_others(knee_project, wrist_project, tmp_path):
+    export.export_meshes(wrist_project, tmp_path)
+    with pytest.raises(InputError, match="would be mixed"):
+        export.export_meshes(knee_project, tmp_path)
+
+
+def test_a_case_that_is_redone_loses_its_earlier_report(wrist_project, tmp_path, monkeypatch):
+    cases, output = tmp_path / "cases", tmp_path / "out"
+    cases.mkdir()
+    monkeypatch.setattr(batch, "_fit_wrist", lambda _: wrist_project)
+    monkeypatch.setattr(batch, "in_processes", lambda work, waiting, *_: map(work, waiting))
+    (cases / "run.dcm").write_text("one patient's")
+    batch.run_batch(cases, output)
+    (output / "run.dcm.pdf").write_text("their report")
+
+    (cases / "run.dcm").write_text("another patient's")
+    assert batch.run_batch(cases, output, force=True)[0]["status"] == "done"
+    assert not (output / "run.dcm.pdf").exists()
+
+
 def test_a_batch_goes_on_past_a_bad_case_resumes_and_keeps_no_identity(wrist_case, knee_case, tmp_path, monkeypatch):
     cases, output = tmp_path / "cases", tmp_path / "out"
     shutil.copytree(knee_case.folder, cases / "knee")

@@ -89,8 +89,9 @@ def test_the_tracking_steps_take_strings(knee_project, tmp_path):
         assert tracking.load_meshes(tracked, *given).study.track.poses == pytest.approx(tracked.study.track.poses)
 
     placed = tracking.place_knee(runs.add_run(knee_project, tracked.study.run))
-    export.export_poses(changed(placed, track=replace(placed.study.track, matched=np.ones((2, 3), bool))), tmp_path)
-    femur = tracking.place_knee(placed, f"{tmp_path}/femur.tra").study.track.poses[:, 0]
+    folder = tmp_path / "knee"
+    export.export_poses(changed(placed, track=replace(placed.study.track, matched=np.ones((2, 3), bool))), folder)
+    femur = tracking.place_knee(placed, f"{folder}/femur.tra").study.track.poses[:, 0]
     assert femur == pytest.approx(placed.study.track.poses[:, 0], abs=1e-4)
     with pytest.raises(InputError, match=r"gone\.cfg is not there"):
         tracking.load_trial(Project(), f"{tmp_path}/gone.cfg")

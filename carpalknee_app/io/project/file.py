@@ -23,7 +23,10 @@ DAMAGE = (OSError, LookupError, TypeError, ValueError, AttributeError, Arithmeti
 
 @dataclass(frozen=True)
 class FileStamp:
-    """It differs once any program has written the file."""
+    """A file's `size`, `modified_ns` and `inode`. They differ once any program has written it.
+
+    Take `FileStamp.of(path)` before opening a project, and give it to `save_project`.
+    """
 
     size: int
     modified_ns: int
