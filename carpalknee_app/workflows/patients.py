@@ -34,7 +34,7 @@ def annotate(project: Project, *, notes: str | None = None, conclusion: str | No
     return project.with_study(study)
 
 
-def set_study_date(project: Project, taken_on: date) -> Project:
+def set_study_date(project: Project, taken_on: date | None) -> Project:
     return project.with_study(replace(chosen_study(project), taken_on=taken_on))
 
 

@@ -59,7 +59,9 @@ def choose_new_file(parent: QWidget, title: str, kinds: str, ending: str, folder
     )
     if folder:
         dialog.setDirectory(str(folder))
-    return Path(dialog.selectedFiles()[0]) if dialog.exec() else None
+    path = Path(dialog.selectedFiles()[0]) if dialog.exec() else None
+    dialog.deleteLater()
+    return path
 
 
 def choose_output_folder(parent: QWidget, title: str) -> Path | None:

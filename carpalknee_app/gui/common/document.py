@@ -24,6 +24,7 @@ class Document(QObject):
     changed = Signal()
     started_over = Signal()  # Another project has taken this one's place.
     study_changed = Signal()  # Another study is shown, of this project or of the next.
+    saved = Signal()
     frame_changed = Signal(int)
     radius_picked = Signal()
     flexion_changed = Signal(float)  # degrees
@@ -147,6 +148,7 @@ class Document(QObject):
         self.stamp = stamp
         self._gesture = None
         self.changed.emit()
+        self.saved.emit()
 
     def _study_if[Kind: Study](self, kind: type[Kind]) -> Kind | None:
         return self.study if isinstance(self.study, kind) else None

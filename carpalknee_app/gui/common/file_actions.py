@@ -1,6 +1,7 @@
 """Starting, opening and saving projects."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtWidgets import QWidget
@@ -48,22 +49,19 @@ class FileActions:
             self._document.start_over(project, saved=False)
             then()
 
-        self.once_saved(lambda: self._jobs.start(title, lambda progress: prepared(make(progress)), made))
+        self._make_project(title, make, made)
 
     def recover(self, path: Path, then: Then) -> None:
         self.new_from("Recovering", lambda _: open_project(path), then)
 
     def open_demo(self, joint: str) -> None:
-        def make(progress: Progress) -> Project:
-            return prepared(DEMOS[joint](progress))
-
-        self.once_saved(lambda: self._jobs.start("Making the demo", make, self._document.start_over))
+        self._make_project("Making the demo", DEMOS[joint], self._document.start_over)
 
     def choose_and_open(self) -> None:
         if path := dialogs.choose_file(self._window, "Open a project", dialogs.PROJECTS):
             self.open(path)
 
-    def open(self, path: Path) -> None:
+    def open(self, path: Path, then: Then = nothing) -> None:
         def read(_: Progress) -> tuple[Project, FileStamp | None]:
             stamp = FileStamp.of(path)  # Taken first, so that a write during the reading is noticed too.
             return prepared(open_project(path)), stamp
@@ -72,6 +70,7 @@ class FileActions:
             project, stamp = result
             self._settings.remember(path)
             self._document.start_over(project, path.absolute(), stamp)
+            then()
 
         self.once_saved(lambda: self._jobs.start("Opening", read, opened))
 
@@ -118,17 +117,31 @@ class FileActions:
         if answer not in (Button.Save, Button.Discard):
             return
         asked_about = self._document.project
+        save = self._ask_how_to_save(then) if answer == Button.Save else nothing
+        if save is None:
+            return
 
         def go_on() -> None:
-            if answer == Button.Save:
-                self.save(then)
-            elif self._document.project is asked_about:
+            project = self._document.project
+            if answer == Button.Save and project.patient == asked_about.patient:
+                save()
+            elif project is asked_about:
                 then()
-            else:  # A job that was waiting its turn has changed it since.
+            else:  # A job that was waiting its turn has changed it since, or put another patient in its place.
                 self.once_saved(then)
 
         jobs.cancel()
         jobs.once_idle(go_on)
+
+    def _make_project(self, title: str, make: Callable[[Progress], Project], made: Callable[[Project], object]) -> None:
+        self.once_saved(lambda: self._jobs.start(title, lambda progress: prepared(make(progress)), made))
+
+    def _ask_how_to_save(self, then: Then) -> Then | None:
+        """The save, with no name left to ask for. It is None if the user cancels."""
+        if self._document.path:
+            return partial(self.save, then)
+        path = self._choose_path("Save the project")
+        return partial(self._save_to, path, then) if path else None
 
     def _choose_path(self, title: str) -> Path | None:
         return dialogs.choose_new_file(self._window, title, dialogs.PROJECTS, "h5", self._settings.projects_folder)

@@ -71,11 +71,13 @@ class Importer:
         self._read("Reading the run", read, admit)
 
     def trial(self, path: Path) -> None:
+        identify = self._settings.keeps_identity
+
         def admit(read: Project) -> None:
             relation = self._document.project.patient.relation_to_patient(read.patient)
             self._admission.add_study(relation, lambda project: _with_studies_of(read, project))
 
-        self._read("Reading the trial", lambda _, __: tracking.load_trial(Project(), path), admit)
+        self._read("Reading the trial", lambda _, __: tracking.load_trial(Project(), path, identify=identify), admit)
 
     def knee_scans(self, path: Path, then: Then = nothing) -> None:
         def read(progress: Progress, answers: _Answers) -> tuple[KneeScan, ...]:
@@ -196,4 +198,6 @@ def _with_studies_of(read: Project, project: Project) -> Project:
         return read
     for study in read.studies:
         project = project.with_study(study)
-    return project
+    own = project.patient
+    patient = replace(own, check=own.check or read.patient.check, identity=own.identity or read.patient.identity)
+    return replace(project, patient=patient)

@@ -104,9 +104,14 @@ class Jobs(QObject):
             self._worker.progress.cancel()
 
     def once_idle(self, then: Callable[[], object]) -> None:
-        """Go on at once, or as soon as no job is running."""
-        self._waiting.append(then)
-        self._go_on()
+        """Go on at once, or as soon as no job is running.
+
+        So the next step of a job that has just ended comes before any job that waits, which may show another study.
+        """
+        if self.busy:
+            self._waiting.append(then)
+        else:
+            then()
 
     def _run(self, job: _Job) -> None:
         self._worker = _Worker(job)
@@ -126,9 +131,11 @@ class Jobs(QObject):
         worker.wait()
         Latest.hold(SETTLING)
         self.ended.emit()
-        if not worker.cancelled:
-            self._deliver(worker)
-        self._go_on()
+        try:
+            if not worker.cancelled:
+                self._deliver(worker)
+        finally:
+            self._go_on()
         if not self.busy:
             self.noted.emit(self._notes)
             self._notes = []

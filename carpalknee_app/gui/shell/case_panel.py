@@ -110,8 +110,8 @@ class CasePanel(JobPanel):
         assert study
         box = _date_box(study.day)
         question = text_label("When were these images taken?")
-        if dialogs.confirmed(self, "The study's date", question, box) and (taken_on := _date_in(box)):
-            self.edit(patients.set_study_date, taken_on)
+        if dialogs.confirmed(self, "The study's date", question, box):
+            self.edit(patients.set_study_date, _date_in(box))
 
     def _remove_study(self) -> None:
         study = self.document.study

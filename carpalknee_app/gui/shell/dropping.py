@@ -31,8 +31,10 @@ def _start(window: Workspace, kind: Kind, paths: list[Path], camera: Path | None
             window.importer.run(path, camera=camera, to_track=True)
         case "run":
             window.importer.run(path, window.wrist_panel.fit, camera)
-        case "camera":
+        case "camera" if window.document.run:
             window.wrist_panel.run.load_camera(path)
+        case "camera":
+            _refuse(window, f"{path.name} calibrates a run, and none is shown.", "Load or choose its run first.")
         case "knee":
             window.importer.knee_scans(path, window.knee_panel.build)
         case "wrists":
@@ -48,11 +50,19 @@ def _start(window: Workspace, kind: Kind, paths: list[Path], camera: Path | None
             window.track_panel.load_meshes(paths)
         case "mesh":
             _show_meshes(window, lambda _: {each.stem: read_mesh(each, as_saved=True) for each in paths})
+        case "poses" if not (window.document.tracking and window.document.fit):
+            _refuse(window, f"{path.name} places meshes to track, and none are shown.", "Load or choose them first.")
         case "poses" if len(paths) == 1:
             window.track_panel.load_starts(paths)
         case _:
-            remedy = "Load it by the button of the step that needs it."
-            window.jobs.failed.emit(InputError(f"{path.name} can serve in several ways.", remedy))
+            _refuse(
+                window, f"{path.name} can serve in several ways.", "Load it by the button of the step that needs it."
+            )
+
+
+def _refuse(window: Workspace, cause: str, remedy: str) -> None:
+    """A drop changes only the study that is shown, though a workflow would take any other that suits."""
+    window.jobs.failed.emit(InputError(cause, remedy))
 
 
 def _take_wrists(window: Workspace, path: Path) -> None:
@@ -60,7 +70,7 @@ def _take_wrists(window: Workspace, path: Path) -> None:
     use: str | None = COHORT
     if window.document.wrist and window.layouts.current == "Wrist":
         use = dialogs.decide(
-            window, "Are these this patient's own bones, from a CT of this wrist?", [OWN_BONES, COHORT]
+            window, "Are these this patient's own bones, from a CT of this wrist?", [COHORT, OWN_BONES]
         )
     if use == OWN_BONES:
         window.importer.own_bones(path)

@@ -33,7 +33,8 @@ class MainWindow(Workspace):
         dropping.take(self, [Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()])
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        if (self.document.modified or self.jobs.busy) and not self._may_close:
+        if self.jobs.busy or (self.document.modified and not self._may_close):
+            self._may_close = False
             event.ignore()
             self.files.once_saved(self._close_now)
             return
@@ -61,13 +62,28 @@ class MainWindow(Workspace):
 
     def _remedies(self) -> dict[Action, Remedy]:
         """The actions that are not here are questions, which the job that met them asks."""
-        side_box = self.knee_panel.side if self.document.knee else self.wrist_panel.side
         return {
-            Action.CLICK_RADIUS: Remedy("Click the radius", self.wrist_panel.ask_for_click),
-            Action.CHOOSE_SIDE: Remedy("Choose the side", side_box.showPopup),
+            Action.CLICK_RADIUS: Remedy("Click the radius", self._ask_for_click),
+            Action.CHOOSE_SIDE: Remedy("Choose the side", self._ask_for_side),
             Action.CALIBRATE: Remedy("Calibrate…", self.wrist_panel.run.calibrate),
             Action.GIVE_STARTS: Remedy("Load starts…", self.track_panel.choose_starts),
             Action.BUILD_KNEE: Remedy("Go to Knee", partial(self.turn_to, "Knee")),
             Action.TRAIN_MODEL: Remedy("Go to Models", partial(self.turn_to, "Models")),
             Action.START_PROJECT: Remedy("Start a new project", self.files.new),
         }
+
+    def _ask_for_click(self) -> None:
+        self._bring_forward("Wrist")
+        self.wrist_panel.ask_for_click()
+
+    def _ask_for_side(self) -> None:
+        is_knee = self.document.knee is not None
+        self._bring_forward("Knee" if is_knee else "Wrist")
+        panel = self.knee_panel if is_knee else self.wrist_panel
+        panel.side.showPopup()
+
+    def _bring_forward(self, job: str) -> None:
+        """The user may have turned to another layout, or to the notes, while the job ran."""
+        self.layouts.show(job)
+        self.layouts.docks[job].show()
+        self.layouts.docks[job].raise_()

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import partial
 from itertools import batched
 from pathlib import Path
 
@@ -20,20 +21,23 @@ from carpalknee_app.views.units import counted
 type Listing = list[tuple[Path, list[StudySummary]]]
 
 COLUMN_WIDTHS = {"Patient": 290, "Study": 130, "Date": 100, "Finding": 130, "File": 150}  # pixels
+STUDY_COLUMN = list(COLUMN_WIDTHS).index("Study")
 DATE_COLUMN = list(COLUMN_WIDTHS).index("Date")
 PATH_ROLE = Qt.ItemDataRole.UserRole
 SEARCH_ROLE = Qt.ItemDataRole.UserRole + 1
+PLACE_ROLE = Qt.ItemDataRole.UserRole + 2
 FILES_AT_ONCE = 100  # The first rows show without waiting for the rest, and no batch holds the window up.
 
 
 class ProjectList(QWidget):
     """Nothing of what it lists is written anywhere, since that would be a second copy of the patients' labels."""
 
-    chosen = Signal(object)  # a project's path
+    chosen = Signal(object, int, str)  # a project's path, and the place and the title of one of its studies
 
     def __init__(self, settings: Settings) -> None:
         super().__init__()
         self._settings = settings
+        self._folder = Path()  # the one being listed: another window may change the setting meanwhile
         self._batches: Iterator[tuple[Path, ...]] = iter(())
         self._project_count = 0
         self.reader = Latest(self, self._add)
@@ -71,6 +75,7 @@ class ProjectList(QWidget):
             self.status.setText("Choose the folder in which you keep your projects, and they are listed here.")
             return
         self.status.setText(f"Reading {folder}…")
+        self._folder = folder
         self._batches = batched(project_files(folder), FILES_AT_ONCE, strict=False)
         self._read_next()
 
@@ -91,19 +96,20 @@ class ProjectList(QWidget):
         return table
 
     def _read_next(self) -> None:
-        batches = self._batches
-        self.reader.request(lambda: [(path, summarise(path)) for path in next(batches, ())])
+        self.reader.request(partial(_read_batch, self._folder, self._batches))
 
-    def _add(self, listing: Listing) -> None:
-        folder = self._settings.projects_folder
-        assert folder
+    def _add(self, listing: Listing | None) -> None:
+        folder = self._folder
+        if listing is None:
+            self.status.setText(f"{folder} cannot be found. Connect its drive, or choose another folder.")
+            return
         if not listing:
             self.status.setText(f"{counted(self._project_count, 'project')} in {folder}")
             return
         for path, summaries in listing:
             self._project_count += bool(summaries)
-            for summary in summaries:
-                self._rows.appendRow(_row(summary, path, folder))
+            for place, summary in enumerate(summaries):
+                self._rows.appendRow(_row(summary, place, path, folder))
         self._read_next()
 
     def _filter(self, text: str) -> None:
@@ -120,13 +126,23 @@ class ProjectList(QWidget):
             self._open(self.found.index(0, 0))
 
     def _open(self, index: QModelIndex) -> None:
-        self.chosen.emit(Path(index.siblingAtColumn(0).data(PATH_ROLE)))
+        first = index.siblingAtColumn(0)
+        title = index.siblingAtColumn(STUDY_COLUMN).data()
+        self.chosen.emit(Path(first.data(PATH_ROLE)), first.data(PLACE_ROLE), title)
 
 
-def _row(summary: StudySummary, path: Path, folder: Path) -> list[QStandardItem]:
+def _read_batch(folder: Path, batches: Iterator[tuple[Path, ...]]) -> Listing | None:
+    """None if the folder has gone. On a lost network drive even that takes long to tell."""
+    if not folder.is_dir():
+        return None
+    return [(path, summarise(path)) for path in next(batches, ())]
+
+
+def _row(summary: StudySummary, place: int, path: Path, folder: Path) -> list[QStandardItem]:
     patient = ": ".join(filter(None, [summary.label, summary.identity]))
     texts = [patient, summary.title, summary.day, summary.outcome, str(path.relative_to(folder))]
     items = [QStandardItem(text) for text in texts]
     items[0].setData(str(path), PATH_ROLE)
+    items[0].setData(place, PLACE_ROLE)
     items[0].setData(" ".join(texts), SEARCH_ROLE)
     return items

@@ -57,7 +57,7 @@ class StartPage(ScrollingPanel):
         self._identity_card = self._make_identity_card()
         self._recoveries = tight(column(), 0, 12)
         self.projects = ProjectList(settings)
-        self.projects.chosen.connect(actions.open)
+        self.projects.chosen.connect(self._open_study)
         jobs = row(*(self._make_job_card(name, text) for name, text in JOBS.items()))
         layout = column(_title(), self._recoveries, self._identity_card, jobs, self._make_projects_card())
         layout.addStretch()
@@ -66,6 +66,7 @@ class StartPage(ScrollingPanel):
         page.setLayout(tight(layout, 12, 12))
         self.fill(row(page), stretch=False)
         settings.identity_changed.connect(self._identity_card.hide)
+        document.saved.connect(self._refresh_if_shown)
 
     def showEvent(self, event: QShowEvent) -> None:
         if not event.spontaneous():  # Coming back from being minimised changes nothing.
@@ -80,6 +81,19 @@ class StartPage(ScrollingPanel):
         offer(self.recent_button, "" if self._settings.recent else "No project has been opened or saved yet.")
         self._list_recoveries()
         self.projects.refresh()
+
+    def _refresh_if_shown(self) -> None:
+        if self.isVisible():
+            self.refresh()
+
+    def _open_study(self, path: Path, place: int, title: str) -> None:
+        def choose() -> None:
+            # The file may have changed since it was listed, and one of format 1 is listed in another order.
+            studies = self._document.project.studies
+            if place < len(studies) and studies[place].title == title:
+                self._document.choose_study(studies[place])
+
+        self._actions.open(path, choose)
 
     def _button(self, text: str, tip: str, action: Callable[[], object]) -> QPushButton:
         self.buttons[text] = button(text, tip, action)
@@ -149,8 +163,11 @@ class StartPage(ScrollingPanel):
 
 def list_recent(menu: QMenu, settings: Settings, actions: FileActions) -> None:
     menu.clear()
+    names = [path.name for path in settings.recent]
     for path in settings.recent:
-        add_action(menu, path.name.replace("&", "&&"), partial(actions.open, path))
+        # With a folder for each patient, every file may have the same name.
+        text = path.name if names.count(path.name) == 1 else f"{path.name}, in {path.parent}"
+        add_action(menu, text.replace("&", "&&"), partial(actions.open, path))
 
 
 def _title() -> QBoxLayout:

@@ -58,6 +58,7 @@ class FindingStep(Step):
         super().__init__("3  Finding", self.headline, self.reasons, buttons, self.renew_button, self._test)
         self._tester = Latest(self, self.test_text.setText)
         self.paper_thresholds.clicked.connect(self._reassess)
+        panel.jobs.ended.connect(self._show_thresholds)  # The new finding may have failed, or been cancelled.
         self.compare_menu.aboutToShow.connect(self._list_comparisons)
 
     def refresh(self) -> None:
@@ -69,7 +70,7 @@ class FindingStep(Step):
         for part in (self.headline, self.reasons, self._test):
             part.setVisible(not need)
         self.renew_button.setVisible(review is not None and _can_be_renewed(review))
-        self.paper_thresholds.setChecked(bool(self._document.wrist and self._document.wrist.paper_thresholds))
+        self._show_thresholds()
         self._show_test()
         if review:
             self._show_finding(review)
@@ -85,6 +86,10 @@ class FindingStep(Step):
         box.setAccessibleName("Bone to test")
         box.activated.connect(lambda _: self._show_test())
         return box
+
+    def _show_thresholds(self) -> None:
+        study = self._document.wrist
+        self.paper_thresholds.setChecked(study is not None and study.paper_thresholds)
 
     def _show_finding(self, review: WristReview) -> None:
         finding = review.finding

@@ -11,8 +11,9 @@ from carpalknee_app.gui.common.panel import JobPanel
 from carpalknee_app.gui.common.run_step import RunStep
 from carpalknee_app.gui.common.widgets import Fold, SideBox, Step, button, first_need, offer, row, text_label
 from carpalknee_app.gui.wrist.finding_step import FindingStep
+from carpalknee_app.studies.study import WristStudy
 from carpalknee_app.views.summaries import describe_fit, describe_wrist_model
-from carpalknee_app.workflows import wrist
+from carpalknee_app.workflows import runs, wrist
 from carpalknee_app.wrist.fitting.result import Method, WristFit
 
 
@@ -68,6 +69,10 @@ class WristPanel(JobPanel):
 
     def ask_for_click(self) -> None:
         """Show the first frame, and fit again as soon as the radius is clicked in it."""
+        if self.document.tracking:  # In a tracking, a click marks nothing.
+            side = self.side.side
+            self.edit(lambda project: project.with_study(runs.study_for(project, WristStudy)))
+            self.side.choose(side)
         self.document.pick_radius(None)
         self.document.show_frame(0)
         self._waits_for_click = True
