@@ -1,5 +1,8 @@
 """A user for the real window."""
 
+from dataclasses import replace
+from threading import Event
+
 import pytest
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDropEvent
@@ -9,6 +12,10 @@ from carpalknee_app.gui.common import dialogs, exporting
 from carpalknee_app.gui.common.latest import Latest
 from carpalknee_app.gui.common.settings import Settings
 from carpalknee_app.gui.shell.main_window import MainWindow
+from carpalknee_app.simulation.fluoroscopy import simulate_run
+from carpalknee_app.simulation.population import SyntheticWrist
+from carpalknee_app.workflows import wrist
+from tests.gui.clinic import Person
 
 LEFT = Qt.MouseButton.LeftButton
 PATIENCE = 180_000  # ms: a first job may have to compile its kernels
@@ -136,3 +143,72 @@ def user(qtbot, monkeypatch, tmp_path_factory):
     made.leave()
     assert made.errors == []
     assert unused_answers == []
+
+
+def short_run(synthetic_wrist, seed, frames):
+    """A few frames in a row, with enough deviation for a finding."""
+    run = simulate_run(synthetic_wrist.limb, seed=seed, frames=13, size=384).run
+    return replace(run, frames=run.frames[frames])
+
+
+@pytest.fixture(scope="session")
+def ann(tmp_path_factory):
+    """A patient with a healthy right wrist."""
+    run = short_run(SyntheticWrist(seed=5), seed=5, frames=slice(3, 9))
+    return Person(
+        name="Aldercott",
+        patient_id="HX-550171",
+        born="1961-03-14",
+        examined="2021-05-17",
+        label="Monday clinic",
+        notes="Fell from a ladder",
+        conclusion="Discharge with exercises",
+        side="right",
+        run=run,
+        dicom=tmp_path_factory.mktemp("runs") / "Aldercott.dcm",
+    ).write_dicom()
+
+
+@pytest.fixture(scope="session")
+def ben(tmp_path_factory):
+    """A patient with an injured left wrist, whose file does not give its side."""
+    run = short_run(SyntheticWrist(seed=1, dissociation=4.0), seed=1, frames=slice(6, 11))
+    return Person(
+        name="Brisbourne",
+        patient_id="QZ-908842",
+        born="1988-11-02",
+        examined="2023-09-28",
+        label="Thursday referral",
+        notes="Clicks on gripping",
+        conclusion="List for arthroscopy",
+        side="left",
+        run=replace(run.mirrored(), side=None),
+        dicom=tmp_path_factory.mktemp("runs") / "Brisbourne.dcm",
+    ).write_dicom()
+
+
+@pytest.fixture(scope="session")
+def known_fits():
+    return {}
+
+
+@pytest.fixture
+def quick_fits(monkeypatch, known_fits):
+    """Each run is solved once, for tests of what becomes of its fit."""
+    solve = wrist.fit_run
+
+    def solve_once(case, **options):
+        key = (case.run.frames.tobytes(), case.side)
+        if key not in known_fits:
+            known_fits[key] = solve(case, **options)
+        return known_fits[key]
+
+    monkeypatch.setattr(wrist, "fit_run", solve_once)
+
+
+@pytest.fixture
+def gate(user):
+    """Holds a job back until it is set. It is set before the window closes, whatever became of the test."""
+    event = Event()
+    yield event
+    event.set()
