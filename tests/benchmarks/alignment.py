@@ -35,9 +35,10 @@ def compare(title, ways, score):
         print(f"{title}, {name}: {times[name]:.3f} s ({times[name] / times['CarpalKnee']:.1f} times), {score(work())}")
 
 
-def main():
+def time_alignment():
     wanted = turn(np.radians([6, -5, 8]), np.array([20.0, 10, 0]))
-    source, target = knee_bone("femur", reach=70, spacing=1.2), knee_bone("femur", reach=70, spacing=1.45).moved(wanted)
+    source = knee_bone("femur", reach=70, spacing=1.2)
+    target = knee_bone("femur", reach=70, spacing=1.45).moved(wanted)
 
     def ours():
         fresh = (Target(Mesh(mesh.points, mesh.triangles)) for mesh in (source, target))
@@ -46,8 +47,11 @@ def main():
     ways = {"CarpalKnee": ours, "VTK's ICP": lambda: vtk_icp(source, target)}
     compare("Alignment", ways, lambda got: f"{pose_error(got, wanted, source.points):.3f} mm")
 
+
+def time_segmentation():
     image, truth = simulated_ct(SyntheticWrist(161), "neutral", 161)
-    strokes, greys = strokes_from(truth), image.voxels.astype(float)
+    strokes = strokes_from(truth)
+    greys = image.voxels.astype(float)
     ways = {
         "CarpalKnee": lambda: grow_cut(image, strokes, 11),
         "scikit-image's watershed": lambda: watershed(ndimage.gaussian_gradient_magnitude(greys, 0.7), strokes) % 11,
@@ -57,4 +61,5 @@ def main():
 
 
 if __name__ == "__main__":
-    main()
+    time_alignment()
+    time_segmentation()

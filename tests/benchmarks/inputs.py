@@ -35,6 +35,7 @@ from tests.support import save_frames, simulated_ct, strokes_from, write_label_m
 SEED = 57721
 SAVED = Path(__file__).parents[1] / "saved"
 CAMERA_FROM_FEMUR = compose(np.array([[0, 1.0, 0], [0, 0, -1], [-1, 0, 0]]), np.array([10, 0, 850.0]))
+TRIAL_ORIGIN = compose(np.eye(3), np.array([0, 0, 850.0]))  # in the first camera's frame
 
 
 @dataclass(frozen=True)
@@ -99,34 +100,47 @@ def knee_runs(folder, size, bones):
     poses = CAMERA_FROM_FEMUR @ np.array([[knee_poses(angle)[name] for name in bones] for angle in range(0, 78, 2)])
     views = [size.longer(expose_knee(list(bones.values()), poses, turn=turn, seed=SEED)) for turn in (0, 1.2)]
     write_run(folder / "knee.dcm", views[0], SOURCE_TO_DETECTOR)
-    trial, origin, lines = folder / "trial", compose(np.eye(3), np.array([0, 0, 850.0])), []
+    write_trial(folder / "trial", views, size.finer(bones), starts=poses[0])
+
+
+def write_trial(folder, views, bones, starts):
+    lines = []
     for number, view in enumerate(views):
         for index, frame in enumerate(view.frames):
-            Image.fromarray(frame).save(made(trial / f"{number}/{index}.tif"))
-        (fx, fy), (cx, cy), placed = view.camera.focal, view.camera.centre, view.camera_from_world @ origin
-        parts = {
-            "image size": view.frames.shape[1:],
-            "camera matrix": [fx, 0, cx, 0, fy, cy, 0, 0, 1],
-            "rotation": placed[:3, :3].ravel(),
-            "translation": placed[:3, 3],
-        }
-        (trial / f"{number}.txt").write_text("".join(f"{key}\n{','.join(map(str, parts[key]))}\n" for key in parts))
+            Image.fromarray(frame).save(made(folder / f"{number}/{index}.tif"))
+        write_mayacam(folder / f"{number}.txt", view)
         lines += [f"CameraRootDir {number}", f"mayaCam_csv {number}.txt"]
-    write_bones(trial, size.finer(bones))
-    for name, pose in zip(bones, poses[0], strict=True):
-        write_poses(trial / f"Tracking/trial_{name}.tra", pose[None], origin)
+
+    write_bones(folder, bones)
+    for name, pose in zip(bones, starts, strict=True):
+        write_poses(folder / f"Tracking/trial_{name}.tra", pose[None], TRIAL_ORIGIN)
         lines += [f"VolumeFile {name}.tif", "VoxelSize 1 1 1", f"MeshFile {name}.ply"]
-    (trial / "trial.cfg").write_text("\n".join(lines))
+    (folder / "trial.cfg").write_text("\n".join(lines))
+
+
+def write_mayacam(path, view):
+    fx, fy = view.camera.focal
+    cx, cy = view.camera.centre
+    placed = view.camera_from_world @ TRIAL_ORIGIN
+    parts = {
+        "image size": view.frames.shape[1:],
+        "camera matrix": [fx, 0, cx, 0, fy, cy, 0, 0, 1],
+        "rotation": placed[:3, :3].ravel(),
+        "translation": placed[:3, 3],
+    }
+    path.write_text("".join(f"{title}\n{','.join(map(str, numbers))}\n" for title, numbers in parts.items()))
 
 
 def run_inputs(folder, size):
     run = size.longer(simulate_run(SyntheticWrist(SEED).limb, seed=SEED).run)
     write_run(folder / "run.dcm", run, SOURCE_TO_DETECTOR)
     write_run(folder / "short.dcm", replace(run, frames=run.frames[: size.frames // 10]), SOURCE_TO_DETECTOR)
+
     tags = pydicom.dcmread(folder / "run.dcm")
     tags.compress(pydicom.uid.RLELossless)
     tags.save_as(folder / "rle.dcm")
     save_frames(pydicom.dcmread(folder / "run.dcm", stop_before_pixels=True), run.frames, folder / "dicom-frames")
+
     images = [Image.fromarray(frame) for frame in run.frames]
     images[0].save(folder / "run.tif", save_all=True, append_images=images[1:])
     video = cv2.VideoWriter(str(folder / "run.mp4"), cv2.VideoWriter.fourcc(*"mp4v"), 15, images[0].size, False)
@@ -136,21 +150,34 @@ def run_inputs(folder, size):
     video.release()
 
 
+def write_ct(path, pose, size):
+    """Returns its voxels, its strokes and its grid."""
+    image, labels = simulated_ct(SyntheticWrist(SEED), pose, SEED)
+    zoom = size.voxels / np.array(labels.shape)
+    voxels = ndimage.zoom(image.voxels, zoom, order=1)
+    grid = image.world_from_index @ np.diag([*1 / zoom, 1])
+    write_volume(path, voxels, grid)
+    return voxels, ndimage.zoom(strokes_from(labels), zoom, order=0), grid
+
+
 def ct_inputs(folder, size):
-    for name, pose in (("ct-radial", "radial"), ("ct", "neutral")):
-        image, labels = simulated_ct(SyntheticWrist(SEED), pose, SEED)
-        zoom = size.voxels / np.array(labels.shape)
-        voxels, grid = ndimage.zoom(image.voxels, zoom, order=1), image.world_from_index @ np.diag([*1 / zoom, 1])
-        write_volume(folder / f"{name}.nrrd", voxels, grid)
-    write_volume(folder / "strokes.nrrd", ndimage.zoom(strokes_from(labels), zoom, order=0), grid)
+    write_ct(folder / "ct-radial.nrrd", "radial", size)
+    voxels, strokes, grid = write_ct(folder / "ct.nrrd", "neutral", size)
+    write_volume(folder / "strokes.nrrd", strokes, grid)
     for ending in ("nii.gz", "mha", "hdr"):
         SimpleITK.WriteImage(SimpleITK.ReadImage(folder / "ct.nrrd"), folder / f"ct.{ending}")
-    spacing, tags = np.linalg.norm(grid[:3, :3], axis=0), pydicom.dcmread(folder / "run.dcm", stop_before_pixels=True)
+
+    spacing = np.linalg.norm(grid[:3, :3], axis=0)
     save_frames(
-        tags, voxels.T.copy(), folder / "ct-dicom", Modality="CT", SOPClassUID=pydicom.uid.CTImageStorage,
-        ImageOrientationPatient=[1, 0, 0, 0, 1, 0], PixelSpacing=spacing[1::-1].round(6).tolist(),
+        pydicom.dcmread(folder / "run.dcm", stop_before_pixels=True),
+        voxels.T.copy(),
+        folder / "ct-dicom",
+        Modality="CT",
+        SOPClassUID=pydicom.uid.CTImageStorage,
+        ImageOrientationPatient=[1, 0, 0, 0, 1, 0],
+        PixelSpacing=spacing[1::-1].round(6).tolist(),
         ImagePositionPatient=lambda index: [0, 0, round(index * spacing[2], 6)],
-    )  # fmt: skip
+    )
 
 
 def cohort_inputs(folder, size):
