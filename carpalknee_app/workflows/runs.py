@@ -177,4 +177,6 @@ def _check_geometry(run: Run, subject: object) -> None:
 def _latest_model(project: Project) -> WristModel | None:
     """A new study is fitted with the model that was last used or trained, so that the two can be compared."""
     models = [study.model for study in project.studies if isinstance(study, WristStudy | ModelStudy) and study.model]
-    return anonymous_model(models[-1]) if models else None
+    if not models or models[-1].synthetic:  # The built-in model serves, as this version has it.
+        return None
+    return anonymous_model(models[-1])

@@ -10,6 +10,7 @@ from carpalknee_app.gui.common.widgets import row
 
 PAGES = (
     "window",
+    "patients",
     "wrist-review",
     "knee",
     "tracking",
