@@ -116,7 +116,7 @@ def test_a_brown_subject_opens_as_it_comes():
 
 
 def test_real_implants_are_found_from_starts_5_mm_and_5_degrees_off():
-    errors = implant_errors(starts=2)
+    errors, _ = implant_errors(starts=2)
     assert ((errors[..., 0] < 1) & (errors[..., 1] < 2)).mean() >= 0.9
 
 

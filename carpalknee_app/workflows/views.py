@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 
 from carpalknee_app.arrays import Array
 from carpalknee_app.errors import Action, InputError
+from carpalknee_app.geometry.mesh import Mesh
 from carpalknee_app.io.files import AnyPath, refuse_leftovers, replacing, with_ending
 from carpalknee_app.io.meshes.folders import write_bones
 from carpalknee_app.io.pictures import PICTURE_ENDINGS, write_animation
@@ -60,9 +61,7 @@ class View:
             raise InputError(
                 f"{self.title} is no 3D view, so it has no meshes.", "Choose another view.", action=Action.CHOOSE_VIEW
             )
-        meshes = self.scene.posed(self.scene.posture(self.values))
-        refuse_leftovers(Path(folder), "*.ply", [Path(folder, f"{name}.ply") for name in meshes])
-        write_bones(Path(folder), meshes)
+        write_view_meshes(Path(folder), self.scene.posed(self.scene.posture(self.values)))
 
     def export_picture(self, path: AnyPath) -> None:
         with replacing(with_ending(Path(path), *PICTURE_ENDINGS)) as draft:
@@ -105,6 +104,11 @@ class View:
         elif isinstance(study, XrayStudy) and study.result:
             draw_frame(figure.subplots(), study.result, study.views[0], int(values[0]))
         return figure
+
+
+def write_view_meshes(folder: Path, meshes: dict[str, Mesh]) -> None:
+    refuse_leftovers(folder, "*.ply", [folder / f"{name}.ply" for name in meshes])
+    write_bones(folder, meshes)
 
 
 def knee_shown(project: Project, study: Study | None) -> KneeStudy | None:

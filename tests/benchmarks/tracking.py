@@ -69,7 +69,7 @@ def pose_errors(got, wanted):
     return np.column_stack([across, turns, depths])
 
 
-def implants(starts):
+def implant_errors(starts):
     """Each image is fitted from several starts, each 5 mm and 5 degrees off the published pose."""
     rng = np.random.default_rng(7)
     meshes = {name: read_mesh(next(IMPLANTS.glob(f"*{name}.stl")), as_saved=True) for name in ("fem", "tib")}
@@ -85,8 +85,11 @@ def implants(starts):
             track, seconds = timed_track(views, start)
             errors.append(pose_errors(track.poses[0] @ centres, poses @ centres))
             times.append(seconds)
+    return np.array(errors), times
 
-    errors = np.array(errors)
+
+def implants(starts):
+    errors, times = implant_errors(starts)
     within = ((errors[..., 0] < 1) & (errors[..., 1] < 2)).all(axis=1).mean()
     slowest = max(times[1:])  # The first loads the kernels.
     print(f"Implants: {within:.0%} of {len(errors)} fits within 1 mm and 2°, in at most {slowest:.2f} s.")

@@ -1,6 +1,5 @@
 """Each measure on a wrist of plain solids, whose answers are known by hand. A left one must give the same."""
 
-
 import numpy as np
 import pytest
 

@@ -28,9 +28,9 @@ from carpalknee_app.gui.common.widgets import (
 from carpalknee_app.gui.viewers import recording
 from carpalknee_app.gui.viewers.scene_choice import SceneChoice
 from carpalknee_app.gui.viewers.scene_sliders import SceneSliders
-from carpalknee_app.io.meshes.folders import write_bones
 from carpalknee_app.views.colours import WARNING_COLOUR
 from carpalknee_app.views.scene import FADED, Posture, Scene
+from carpalknee_app.workflows.views import write_view_meshes
 
 if TYPE_CHECKING:
     from carpalknee_app.gui.viewers.viewport import Viewport
@@ -279,4 +279,4 @@ class Viewer(QWidget):
         assert self.scene
         meshes = self.scene.posed(self.scene.posture(self._slider_panel.values))
         if folder := dialogs.choose_output_folder(self, "Choose a folder for the meshes"):
-            self._jobs.start("Saving", lambda _: write_bones(folder, meshes))
+            self._jobs.start("Saving", lambda _: write_view_meshes(folder, meshes))
