@@ -23,7 +23,7 @@ from tests.cli.support import ANNAS_WORDS, copy_of, names_anna
 def fitted(films, tmp_path_factory):
     """A folder with the project of each film. Only the first keeps its identity."""
     folder = tmp_path_factory.mktemp("fitted")
-    words = ["--identify", "--label", "Case A", "--notes", "Fell in May"]
+    words = ["--identify", "--label", "Case-A", "--notes", "Fell in May"]
     assert main(["wrist", "fit", str(films / "a.dcm"), *words, "-o", str(folder / "a.h5")]) == 0
     assert main(["wrist", "fit", str(films / "b.dcm"), "--paper-thresholds", "-o", str(folder / "b.h5")]) == 0
     return folder
@@ -55,7 +55,7 @@ def test_identity_is_kept_only_when_asked_for(fitted):
 
 def test_a_fit_keeps_its_label_its_notes_and_its_thresholds(fitted):
     project = open_project(fitted / "a.h5")
-    assert project.patient.label == "Case A"
+    assert project.patient.label == "Case-A"
     assert project.study.notes == "Fell in May"
     assert not project.study.paper_thresholds
     assert open_project(fitted / "b.h5").study.finding.test.threshold == 2.5
@@ -73,7 +73,7 @@ def test_identity_is_described_but_reaches_no_json_table_or_error(run, anna, tmp
 def test_an_anonymous_copy_keeps_the_results_alone(run, anna, fitted, tmp_path):
     shared = tmp_path / "shared.h5"
     run("export", anna, "--anonymous-copy", shared, "--compare", fitted / "b.h5", "--other-patient")
-    for word in (*ANNAS_WORDS, "Case A", "Fell in May"):
+    for word in (*ANNAS_WORDS, "Case-A", "Fell in May"):
         assert word.encode() not in shared.read_bytes()
     assert run("wrist", "finding", shared, "--json") == run("wrist", "finding", anna, "--json")
     assert "--force" in run("export", anna, "--anonymous-copy", shared, status=1)
@@ -86,7 +86,7 @@ def test_a_second_film_joins_its_patients_project(run, anna, films):
     assert "1. Right wrist" not in said
 
     project = open_project(anna)
-    assert project.patient.label == "Case A"
+    assert project.patient.label == "Case-A"
     assert [study.notes for study in project.studies] == ["Fell in May", "Follow-up"]
     facts = json.loads(run("wrist", "finding", anna, "--study", 2, "--compare-study", 1, "--json"))
     assert facts["other_run"]["relation"] == "same patient"
@@ -114,7 +114,7 @@ def test_a_research_project_takes_no_patient(run, films, one_scan, wrist_case, t
 def test_a_knee_joins_a_project_and_a_new_label_is_noted(run, anna, one_scan):
     with collected_notes() as notes:
         run("knee", "inspect", one_scan, "--add-to", anna, "--label", "Case Z", "--notes", "Torn ACL")
-    assert any("from Case A to Case Z" in note for note in notes)
+    assert any("from Case-A to Case Z" in note for note in notes)
     assert any("no patient ID" in note for note in notes)
 
     project = open_project(anna)
