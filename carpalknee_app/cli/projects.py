@@ -115,5 +115,5 @@ def print_study(project: Project, study: Study | None = None) -> None:
         print(*describe_project(project), sep="\n")
         return
     patient = [str(part) for part in (project.patient.label, project.patient.identity) if part]
-    heading = f"{project.studies.index(study) + 1}. {study.title}, {study.day or 'no date'}, {study.outcome}"
+    heading = f"{project.studies.index(study) + 1}. {study.summary}"
     print(*patient, heading, *describe_study(project, study), sep="\n")

@@ -113,11 +113,7 @@ class Project:
         return replace(self, studies=kept)
 
     def _which_study(self, cause: str, candidates: Sequence[Study]) -> InputError:
-        choices = {
-            number: f"{study.title}, {study.day or 'no date'}, {study.outcome}"
-            for number, study in enumerate(self.studies, 1)
-            if study in candidates
-        }
+        choices = {number: study.summary for number, study in enumerate(self.studies, 1) if study in candidates}
         return InputError(cause, "Choose one.", action=Action.CHOOSE_STUDY, choices=choices)
 
     def __repr__(self) -> str:

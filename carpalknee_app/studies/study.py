@@ -52,8 +52,18 @@ class Study:
         """How far it has come, in a few words. For a fitted wrist that is its finding."""
         raise NotImplementedError
 
+    @property
+    def dated_title(self) -> str:
+        """Such as `Left wrist, 2027-01-05`, which tells a follow-up from the first visit."""
+        return f"{self.title}, {self.day or 'no date'}"
+
+    @property
+    def summary(self) -> str:
+        """Its line in a list of studies."""
+        return f"{self.dated_title}, {self.outcome}"
+
     def __repr__(self) -> str:
-        return f"<{type(self).__name__}: {self.title}, {self.day or 'no date'}, {self.outcome}>"
+        return f"<{type(self).__name__}: {self.summary}>"
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)

@@ -31,7 +31,7 @@ def describe_project(project: Project) -> list[str]:
     lines = [line for line in (patient.label, str(patient.identity or "")) if line]
     for number, study in enumerate(project.studies, 1):
         if len(project.studies) > 1:
-            lines.append(f"{number}. {study.title}, {study.day or 'no date'}, {study.outcome}")
+            lines.append(f"{number}. {study.summary}")
         lines += describe_study(project, study)
     return lines
 

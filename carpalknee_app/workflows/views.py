@@ -45,11 +45,10 @@ class View:
         *,
         among: Sequence[Study] | None = None,
     ) -> None:
-        self._study = _study_with_view(project, title, project.studies if among is None else among)
+        self._study, matching = _study_with_view(project, title, project.studies if among is None else among)
         chosen_plan = plan_of(knee_shown(project, self._study), plan)
         scenes = scenes_of(project, self._study, chosen_plan)
         plots = plots_of(project, self._study, chosen_plan)
-        matching = _matching(_titles(project, self._study), title)
         self.title = title if title in matching else matching[0]
         self.scene = scenes[self.title]() if self.title in scenes else None
         self._plot = plots.get(self.title)
@@ -118,8 +117,8 @@ def knee_shown(project: Project, study: Study | None) -> KneeStudy | None:
     return study if isinstance(study, KneeStudy) else None
 
 
-def _study_with_view(project: Project, title: str, among: Sequence[Study]) -> Study:
-    """The chosen study; or, for a view that only another kind of study has, that one."""
+def _study_with_view(project: Project, title: str, among: Sequence[Study]) -> tuple[Study, list[str]]:
+    """The study that has the view, and its titles that match. It is the chosen one, or else one of another kind."""
     chosen = project.study if project.study in among else None
     others = [study for study in among if not chosen or (title and type(study) is not type(chosen))]
     searched = [chosen, *others] if chosen else others
@@ -128,7 +127,7 @@ def _study_with_view(project: Project, title: str, among: Sequence[Study]) -> St
     # A fitted wrist shows its model too.
     of_patient = [study for study in having if study is chosen or not isinstance(study, ModelStudy)]
     if study := pick_result(project, of_patient or having):
-        return study
+        return study, _matching(titles[study], title)
     listed = "; ".join(dict.fromkeys(each for own in titles.values() for each in own))
     subject = "This project" if len(among) == len(project.studies) else "The chosen study"
     raise InputError(

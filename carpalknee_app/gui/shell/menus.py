@@ -20,6 +20,7 @@ from carpalknee_app.gui.shell.layouts import LAYOUTS
 from carpalknee_app.gui.shell.start_page import list_recent
 from carpalknee_app.gui.shell.workspace import Workspace
 from carpalknee_app.progress import Progress
+from carpalknee_app.report import DISCLAIMER
 from carpalknee_app.studies.project import Project
 from carpalknee_app.views.units import counted
 from carpalknee_app.workflows import batch, export, runs, simulating
@@ -32,7 +33,7 @@ HELP_PAGES = {
     "Models": "wrist-models",
     "Segment": "wrist-models",
 }
-ABOUT = f"Version {__version__}. CarpalKnee is research software, and no certified medical device."
+ABOUT = f"Version {__version__}. {DISCLAIMER}"
 
 
 class Menus:

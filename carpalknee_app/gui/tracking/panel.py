@@ -99,7 +99,7 @@ class TrackPanel(JobPanel):
     def _knees(self) -> dict[int, str]:
         """Those that have a model, by the numbers of their studies."""
         return {
-            number: f"{study.title}, {study.day or 'no date'}"
+            number: study.dated_title
             for number, study in enumerate(self.document.project.studies, 1)
             if isinstance(study, KneeStudy) and study.model
         }

@@ -140,7 +140,7 @@ class FindingStep(Step):
         menu.clear()
         for other in findings.comparable_studies(project, study):
             number = project.studies.index(other) + 1
-            text = f"{number}. {other.title}, {other.day or 'no date'}"
+            text = f"{number}. {other.dated_title}"
             action = add_action(menu, text, partial(self._panel.edit, findings.compare_with, number))
             action.setCheckable(True)
             action.setChecked(other.key == study.compared_key)
