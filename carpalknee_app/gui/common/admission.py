@@ -46,14 +46,10 @@ class Admission:
     def add_research(self, add: Add, then: Then = nothing, *, afresh: bool = False) -> None:
         """A cohort and its scans are of other people, so they never join a patient's project."""
         project = self._document.project
-        holds_research = bool(project.all_of(ModelStudy))
-        if holds_research and not afresh:
+        question = "Research is kept apart from a patient's project. Start a new project for these files?"
+        if project.is_research and not afresh:
             self._join(add, then)
-        elif (
-            holds_research
-            or not project.studies
-            or self._agreed("Research is kept apart from a patient's project. Start a new project for these files?")
-        ):
+        elif project.is_research or not project.studies or self._agreed(question):
             self._start_project(add, then)
 
     def _ask_whose(self, relation: Relation) -> str | None:
